@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use sarek_ir::ir::{BinOp, Inst, Intrinsic, Module, Op, Type, UnOp};
+use sarek_ir::ir::{BinOp, Inst, Module, Op, Type, UnOp};
 use sarek_ir::stored;
 use sarek_ir::stored::Stored;
 
@@ -102,7 +102,7 @@ pub fn admit_opencl(
     let ((exact_division, parameters), (units, tables)) =
         <((bool, _), (_, Cow<[u8]>))>::from_bytes(interface)?;
     let least = opencl::Options::default();
-    let has_barrier = || module.any(|_, inst| inst.op == Op::Intrinsic(Intrinsic::Barrier));
+    let has_barrier = || module.any(|_, inst| inst.is_barrier());
     let suits = device.max_parameter_bytes >= least.max_parameter_bytes
         && device.max_constant_bytes >= least.max_constant_bytes
         && (device.exact_division || !exact_division)

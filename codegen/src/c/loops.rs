@@ -1,6 +1,6 @@
 //! Loops, as `for` or `while` where their shape allows.
 
-use sarek_ir::ir::{Exit, Intrinsic, Label, Op, Region, Type, Value};
+use sarek_ir::ir::{Exit, Inst, Label, Op, Region, Type, Value};
 
 use super::control::Target;
 use super::names::symbols;
@@ -62,8 +62,7 @@ impl<'a> Printer<'_, 'a> {
         let repeat = Some((names.iter().cloned().map(Some).collect(), next.clone()));
         self.targets.push(Target { label: Some(label), results, end, repeat });
         let inside = self.unit.names.next();
-        let is_kept_plain = self.unit.plain_barriers
-            && body.any(&mut |inst| inst.op == Op::Intrinsic(Intrinsic::Barrier));
+        let is_kept_plain = self.unit.plain_barriers && body.any(&mut Inst::is_barrier);
         let mut body = self.region(body);
         let Target { results, end, .. } = self.targets.pop().unwrap_or_default();
 

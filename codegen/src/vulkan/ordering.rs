@@ -22,10 +22,6 @@ pub(super) fn ordered_buffers(module: &Module) -> Vec<MemoryId> {
     ordered.map(|((id, _), _)| id).collect()
 }
 
-fn is_barrier(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Intrinsic(Intrinsic::Barrier))
-}
-
 /// A phase is the code between two barriers.
 struct Phases {
     current: u32,
@@ -37,7 +33,7 @@ impl Phases {
     /// `repeats` is whether the region is in a loop that holds a barrier.
     fn region(&mut self, region: &Region, repeats: bool) {
         for inst in &region.insts {
-            self.current += u32::from(is_barrier(inst));
+            self.current += u32::from(inst.is_barrier());
             if let Some(access) = inst.op.access()
                 && let Some(span) = self.spans.get_mut(access.memory.0 as usize)
             {
@@ -45,8 +41,8 @@ impl Phases {
                 let last = span.map_or(0, |(_, last)| last);
                 *span = Some((first, last.max(self.current + u32::from(repeats))));
             }
-            let repeats =
-                repeats || matches!(&inst.op, Op::Loop { body, .. } if body.any(&mut is_barrier));
+            let repeats = repeats
+                || matches!(&inst.op, Op::Loop { body, .. } if body.any(&mut Inst::is_barrier));
             inst.op.regions().for_each(|inner| self.region(inner, repeats));
         }
     }

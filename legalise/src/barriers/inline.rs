@@ -4,7 +4,6 @@ use sarek_ir::CompileError;
 use sarek_ir::ir::{Arena, Function, FunctionId, Id, Inst, MAX_NESTING, Module, Op, Region};
 use sarek_ir::passes::tidy;
 
-use super::is_barrier;
 use crate::rewrite::{Copier, rewrite, same};
 use crate::term::Term;
 
@@ -22,7 +21,7 @@ struct Extent {
 fn extent(region: &Region, helpers: &[Extent]) -> Extent {
     let mut total = Extent { size: region.insts.len(), ..Extent::default() };
     for inst in &region.insts {
-        total.has_barrier |= is_barrier(inst);
+        total.has_barrier |= inst.is_barrier();
         let called = inlined(inst, helpers).map(|callee| helpers[callee.index()]);
         for inner in inst.op.regions().map(|inner| extent(inner, helpers)).chain(called) {
             total.has_barrier |= inner.has_barrier;

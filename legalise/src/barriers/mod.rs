@@ -17,17 +17,13 @@ mod segment;
 mod spine;
 mod state;
 
-use sarek_ir::ir::{Inst, Intrinsic, Module, Op};
+use sarek_ir::ir::{Inst, Module};
 use sarek_ir::passes::tidy;
 
 pub use inline::inline_helpers;
 
-fn is_barrier(inst: &Inst) -> bool {
-    inst.op == Op::Intrinsic(Intrinsic::Barrier)
-}
-
 fn holds_barrier(inst: &Inst) -> bool {
-    is_barrier(inst) || inst.op.regions().any(|region| region.any(&mut is_barrier))
+    inst.is_barrier() || inst.op.regions().any(|region| region.any(&mut Inst::is_barrier))
 }
 
 /// Only the entry function holds barriers, and threads end only by its returns. Barriers are made

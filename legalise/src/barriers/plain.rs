@@ -7,7 +7,7 @@
 
 use sarek_ir::ir::{Exit, Inst, Intrinsic, Label, Op, Region, Values};
 
-use super::{holds_barrier, is_barrier, spine};
+use super::{holds_barrier, spine};
 
 /// Whether `head`, the entry function up to its last barrier, lacks only [`fence_edges`].
 pub fn is_plain(head: &[Inst]) -> bool {
@@ -16,7 +16,7 @@ pub fn is_plain(head: &[Inst]) -> bool {
 
 fn is_plain_loop_or_other(inst: &Inst) -> bool {
     let Op::Loop { label, body, .. } = &inst.op else {
-        return is_barrier(inst) || !holds_barrier(inst);
+        return inst.is_barrier() || !holds_barrier(inst);
     };
     let is_plain_exit = |inst: &Inst| {
         let is_arm = |arm: &Region| {
@@ -72,7 +72,7 @@ fn fence(region: &mut Region, is_loop: bool) {
         (if is_loop { Mark::Edge } else { Mark::Barrier }, Default::default());
     for mut inst in std::mem::take(&mut region.insts) {
         pos = inst.pos;
-        let mark = if is_barrier(&inst) {
+        let mark = if inst.is_barrier() {
             Some(Mark::Barrier)
         } else if holds_barrier(&inst) {
             inst.op.regions_mut().for_each(|body| fence(body, true));

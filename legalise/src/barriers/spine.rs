@@ -8,8 +8,6 @@ use sarek_ir::ir::{
     Arena, Convergence, Exit, Inst, Label, Module, Op, PortableOp, Region, SubgroupOp, Value,
 };
 
-use super::is_barrier;
-
 pub struct Spine<'a> {
     module: &'a Module,
     pub masks_all: bool,
@@ -74,12 +72,12 @@ impl<'a> Spine<'a> {
     }
 
     pub fn contains(&self, inst: &Inst) -> bool {
-        is_barrier(inst) || self.members.contains(&address(inst))
+        inst.is_barrier() || self.members.contains(&address(inst))
     }
 
     pub fn is_masked(&self, construct: &Inst) -> bool {
         match construct.op {
-            _ if self.masks_all => !is_barrier(construct),
+            _ if self.masks_all => !construct.is_barrier(),
             Op::If(condition, ..) => self.divergent[condition],
             _ => label(construct).is_some_and(|label| self.masked.contains(&label)),
         }

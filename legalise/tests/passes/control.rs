@@ -1,6 +1,6 @@
 //! Barriers, faults and jumps.
 
-use sarek_ir::ir::{Intrinsic, Op};
+use sarek_ir::ir::Op;
 use sarek_legalise::Profile;
 
 use crate::{PROFILES, Random, legalise, machine, parse};
@@ -249,9 +249,7 @@ fn a_check_adds_no_barrier_to_an_ordinary_iteration() {
     let mut counts = Vec::new();
     legal.entry.body.walk(&mut |inst| {
         if let Op::Loop { body, .. } = &inst.op {
-            counts.push(
-                body.insts.iter().filter(|i| i.op == Op::Intrinsic(Intrinsic::Barrier)).count(),
-            );
+            counts.push(body.insts.iter().filter(|i| i.is_barrier()).count());
         }
     });
     assert_eq!(counts, [1], "{legal}");

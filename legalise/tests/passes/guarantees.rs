@@ -11,9 +11,8 @@ use sarek_legalise::{FloatAtomics, Profile};
 pub fn check(module: &Module, has: &Profile) {
     let mut elements = HashMap::new();
     module.entry.body.walk(&mut |inst| {
-        let is_barrier = &mut |inst: &Inst| inst.op == Op::Intrinsic(Intrinsic::Barrier);
-        let is_plain =
-            matches!(inst.op, Op::Loop { .. }) || !inst.op.regions().any(|r| r.any(is_barrier));
+        let is_plain = matches!(inst.op, Op::Loop { .. })
+            || !inst.op.regions().any(|r| r.any(&mut Inst::is_barrier));
         assert!(is_plain || !has.plain_barriers, "a barrier is conditional in\n{module}");
     });
     for function in module.all_functions() {

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::Uniformity;
-use crate::ir::{Intrinsic, Module, Op};
+use crate::ir::{Module, Op};
 
 /// Whether they may loop for different numbers of times.
 pub fn has_divergent_loop(module: &Module) -> bool {
@@ -20,7 +20,5 @@ pub fn has_divergent_loop(module: &Module) -> bool {
 /// Whether only some of them may reach a barrier.
 pub fn has_doubtful_barrier(module: &Module) -> bool {
     let uniformity = LazyCell::new(|| Uniformity::of(module, &module.entry));
-    module.entry.body.any(&mut |inst| {
-        inst.op == Op::Intrinsic(Intrinsic::Barrier) && !uniformity.runs_uniformly(inst)
-    })
+    module.entry.body.any(&mut |inst| inst.is_barrier() && !uniformity.runs_uniformly(inst))
 }

@@ -339,6 +339,11 @@ impl Op {
 }
 
 impl Inst {
+    /// Whether it is the barrier of a whole block.
+    pub fn is_barrier(&self) -> bool {
+        matches!(self.op, Op::Intrinsic(Intrinsic::Barrier))
+    }
+
     /// A value that it loads or stores, if it accesses memory.
     pub fn accessed_value(&self) -> Option<Value> {
         match &self.op {

@@ -2,7 +2,7 @@
 
 use super::edit::Definitions;
 use crate::analysis::Uniformity;
-use crate::ir::{Function, Intrinsic, Module, Op, Pos, Region, Type, Value};
+use crate::ir::{Function, Inst, Intrinsic, Module, Op, Pos, Region, Type, Value};
 use crate::{CompileError, eval};
 
 /// How many operations may lie between a thread's index and a condition that is proved.
@@ -27,7 +27,7 @@ pub fn refuse_divergent_barriers(module: &Module, block: [u32; 3]) -> Result<(),
 }
 
 fn has_barrier(region: &Region) -> bool {
-    region.any(&mut |inst| inst.op == Op::Intrinsic(Intrinsic::Barrier))
+    region.any(&mut Inst::is_barrier)
 }
 
 struct Search<'a> {
