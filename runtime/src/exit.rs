@@ -37,7 +37,7 @@ pub fn on_exit(hook: Hook) {
 /// Says that this thread gives a driver work. If it is the one that exits, the hooks come before
 /// all other exit handlers.
 #[inline]
-pub fn watch_thread() {
+pub(crate) fn watch_thread() {
     thread_local!(static LEAVING: Leaving = const { Leaving });
     let _ = LEAVING.try_with(|_| ());
 }

@@ -79,6 +79,7 @@ impl Queue {
         &'static self,
         uses: impl Iterator<Item = (&'a Usage, bool)> + Clone,
     ) -> Result<Locked<'static>> {
+        crate::exit::watch_thread();
         let state = self.lock_with_room()?;
         if uses.clone().all(|(usage, write)| usage.allows(self, write)) {
             return Ok(state);

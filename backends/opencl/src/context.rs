@@ -12,6 +12,7 @@ use opencl_sys::{
 use sarek_runtime::Result;
 
 use crate::api::call;
+use crate::event::ClEvent;
 use crate::exit;
 use crate::hardware::Hardware;
 use crate::object::{Object, own};
@@ -65,7 +66,7 @@ impl Context {
 }
 
 /// A command queue, which runs in order.
-pub(crate) struct Commands(Arc<Object>);
+pub(crate) struct Commands(pub Arc<Object>);
 
 impl Commands {
     pub fn new(context: &Object, hardware: &Hardware) -> Result<Self> {
@@ -97,6 +98,14 @@ impl Commands {
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is alive.
         unsafe { call!(clFinish(self.raw())) }
+    }
+
+    /// An event that ends after the work so far.
+    pub fn marker(&self) -> Result<ClEvent> {
+        // SAFETY: the queue is alive, and `event` is a place for one.
+        ClEvent::of(|event| unsafe {
+            call!(clEnqueueMarkerWithWaitList(self.raw(), 0, null(), event))
+        })
     }
 
     /// Queues the zeroing of `bytes` from `offset`.

@@ -1,7 +1,6 @@
 //! Ends the process cleanly: a driver on the CPU may crash if its exit handlers run while it
 //! compiles or runs a kernel.
 
-use std::ptr::null;
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,8 +8,7 @@ use std::time::{Duration, Instant};
 use sarek_runtime::Result;
 use sarek_runtime::exit::{lock_until, on_exit};
 
-use crate::api::call;
-use crate::event::ClEvent;
+use crate::context::Commands;
 use crate::lock;
 use crate::object::Object;
 
@@ -27,18 +25,14 @@ pub(crate) fn watch(queue: &Arc<Object>) {
 fn settle(deadline: Instant) {
     let Some(queues) = lock_until(&QUEUES, deadline) else { return };
     for queue in queues.iter().filter_map(Weak::upgrade) {
-        let _ = finish(&queue, deadline);
+        let _ = finish(&Commands(queue), deadline);
     }
 }
 
 /// `clFinish` has no time limit.
-fn finish(queue: &Object, deadline: Instant) -> Result<()> {
-    // SAFETY: the queue is alive, and `event` is a place for one.
-    let marker =
-        |event| unsafe { call!(clEnqueueMarkerWithWaitList(queue.raw(), 0, null(), event)) };
-    let end = ClEvent::of(marker)?;
-    // SAFETY: the queue is alive.
-    unsafe { call!(clFlush(queue.raw()))? };
+fn finish(queue: &Commands, deadline: Instant) -> Result<()> {
+    let end = queue.marker()?;
+    queue.flush()?;
     while !end.has_ended()? && Instant::now() < deadline {
         thread::sleep(Duration::from_micros(100));
     }

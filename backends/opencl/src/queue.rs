@@ -80,7 +80,6 @@ impl ClQueue {
 
 impl Queue for ClQueue {
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
-        sarek_runtime::exit::watch_thread();
         // SAFETY: the caller's promise.
         unsafe { self.run(ours(program)?, launch) }
     }
@@ -155,17 +154,15 @@ impl Queue for ClQueue {
 
     fn record(&self, timed: bool) -> Result<Box<dyn Event>> {
         let (queue, faults) = (&self.commands, lock(&self.faults).buffer.raw());
-        // SAFETY: the queue and its faults are alive, and `event` is a place for one.
-        let command = |event| unsafe {
-            // Drivers differ on the time of a marker, but not on that of a command that does work.
-            match timed {
-                true => queue.zero(faults, SPARE_WORD, 4, event),
-                false => call!(clEnqueueMarkerWithWaitList(queue.raw(), 0, null(), event)),
-            }
+        // Drivers differ on the time of a marker, but not on that of a command that does work.
+        let mark = || match timed {
+            // SAFETY: the faults are alive, and `event` is a place for one.
+            true => ClEvent::of(|event| unsafe { queue.zero(faults, SPARE_WORD, 4, event) }),
+            false => queue.marker(),
         };
-        let reached = timed.then(|| ClEvent::of(command)).transpose()?;
+        let reached = timed.then(mark).transpose()?;
         self.count_faults()?;
-        let event = Mark { reached, passed: ClEvent::of(command)? };
+        let event = Mark { reached, passed: mark()? };
         // Another queue may wait for it only once it is flushed (OpenCL 1.2, section 5.13).
         queue.flush()?;
         Ok(Box::new(event))

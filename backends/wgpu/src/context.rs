@@ -115,7 +115,6 @@ impl Context {
         &self,
         record: impl FnOnce(&mut CommandEncoder) -> Result<T>,
     ) -> Result<(SubmissionIndex, T)> {
-        sarek_runtime::exit::watch_thread();
         self.guarded(|| {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             let output = record(&mut encoder)?;

@@ -120,7 +120,6 @@ impl Stream {
     }
 
     fn begin(&self, ring: &mut VecDeque<(u64, Batch)>) -> Result<Batch> {
-        sarek_runtime::exit::watch_thread();
         let oldest = ring.front().map_or(u64::MAX, |&(number, _)| number);
         if ring.len() >= MAX_BATCHES {
             self.wait_for_submitted(oldest, None)?;
