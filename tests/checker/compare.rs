@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::Instant;
-use std::{env, process, thread};
+use std::{env, iter, process, thread};
 
 use sarek::prelude::*;
 
@@ -84,20 +85,31 @@ impl Tool {
             _ => "fails",
         }
     }
+
+    /// Its entry in the table. The twin runs only if the tool has something to say of the bug.
+    fn cell(&self, planted: &Planted, folder: &str) -> String {
+        match self.outcome(planted, true, folder) {
+            bug @ ("silent" | "refused") => bug.to_owned(),
+            bug => match self.outcome(planted, false, folder) {
+                "silent" => bug.to_owned(),
+                twin if bug == twin => format!("{bug}; twin too"),
+                twin => format!("{bug}; twin {twin}"),
+            },
+        }
+    }
 }
 
 fn row(planted: &Planted, tools: &[Tool], folder: &str) -> String {
-    let cell = |tool: &Tool| match [true, false].map(|bug| tool.outcome(planted, bug, folder)) {
-        [bug, "silent"] | [bug @ "refused", "refused"] => bug.to_owned(),
-        [bug, twin] if bug == twin => format!("{bug}; twin too"),
-        [bug, twin] => format!("{bug}; twin {twin}"),
-    };
     let own = match [true, false].map(|bug| planted.run(&planted.checker(), bug, false).is_err()) {
         [true, false] if planted.needs_option() => "found, with an option",
         [true, false] => "found",
         _ => "wrong",
     };
-    let cells: Vec<_> = tools.iter().map(cell).collect();
+    let cells: Vec<_> = thread::scope(|scope| {
+        let runs: Vec<_> =
+            tools.iter().map(|tool| scope.spawn(|| tool.cell(planted, folder))).collect();
+        runs.into_iter().map(|run| run.join().unwrap()).collect()
+    });
     format!("| {} | {own} | {} |", planted.name.replace('_', " "), cells.join(" | "))
 }
 
@@ -111,14 +123,12 @@ fn print_table(tools: &[Tool]) {
         names.join(" | "),
         " --- |".repeat(names.len())
     );
-    let at_once = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
-    for some in planted::all().collect::<Vec<_>>().chunks(at_once) {
-        thread::scope(|scope| {
-            let rows: Vec<_> =
-                some.iter().map(|one| scope.spawn(|| row(one, tools, folder))).collect();
-            rows.into_iter().for_each(|row| println!("{}", row.join().unwrap()));
-        });
-    }
+    let at_once = thread::available_parallelism().map_or(1, usize::from).div_ceil(tools.len());
+    let left = Mutex::new(planted::all().collect::<Vec<_>>().into_iter());
+    let next = || left.lock().unwrap().next();
+    // Rows come as they end, so that one which hangs holds up no other.
+    let work = || iter::from_fn(next).for_each(|one| println!("{}", row(one, tools, folder)));
+    thread::scope(|scope| (0..at_once).for_each(|_| _ = scope.spawn(work)));
     println!("\nThe tools' output is in {folder}");
 }
 
