@@ -70,6 +70,12 @@ impl Printer<'_, '_> {
             UnOp::Not if ty == Type::Bool => self.get(a).negated(),
             UnOp::Not if ty.bits() >= 32 => self.get(a).prefix("~"),
             UnOp::Not => syntax.truncate(ring, ty, &self.get_wrapping(a).prefix("~")),
+            // In `(-x >> 3) + y`, `ptxas` 13.0 may shift first and then negate.
+            UnOp::Neg if ty.bits() == 32 && self.has(Builtin::Opaque, Type::U32) => {
+                let inverted = self.get_wrapping(a).prefix("~");
+                let hidden = self.call(Builtin::Opaque, Type::U32, &[&inverted]);
+                self.wrap(ty, hidden.infix("+", &syntax.literal(ring, 1)))
+            }
             UnOp::Neg => {
                 let negated = self.get_wrapping(a).prefix("-");
                 self.wrap(ty, negated)

@@ -4,7 +4,7 @@
 //! The multipliers are those of Granlund and Montgomery, "Division by Invariant Integers using
 //! Multiplication" (1994), sections 4 and 5.
 
-use sarek_ir::ir::{BinOp, CmpOp, Type};
+use sarek_ir::ir::{BinOp, CmpOp, Type, UnOp};
 
 use super::asm::{Asm, Operand, imm, suffix};
 
@@ -47,7 +47,7 @@ impl Asm {
                 Operand::Const(unsigned.signed(), magnitude.wrapping_neg() & unsigned.mask());
             quotient = self.typed("mad.lo", ty.signed(), &[quotient, minus, a]);
         } else if divisor < 0 {
-            quotient = self.typed("neg", ty, &[quotient]);
+            quotient = self.int_unary(UnOp::Neg, ty, quotient, false);
         }
         quotient
     }

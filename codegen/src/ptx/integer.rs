@@ -19,6 +19,11 @@ impl Asm {
     pub fn int_unary(&mut self, op: UnOp, ty: Type, a: Operand, exact: bool) -> Operand {
         let spare = 32u32.saturating_sub(ty.bits());
         match op {
+            // In `(-x >> 3) + y`, `ptxas` 13.0 may shift first and then negate. It leaves this alone.
+            UnOp::Neg if ty.bits() <= 32 => {
+                let inverted = self.bitwise("not", ty, &[a]);
+                self.int_binary(BinOp::Add, ty, inverted, imm(1), exact)
+            }
             UnOp::Neg | UnOp::Abs => {
                 let result = self.typed(op.name(), ty.signed(), &[a]);
                 self.normalise(ty, result, exact)

@@ -144,6 +144,7 @@ impl Builder {
             Or if c == ty.mask() => self.constant(ty, c),
             Xor if c == ty.mask() => self.not(a),
             Sub => self.binary_with(Add, a, c.wrapping_neg()),
+            Mul if c == ty.mask() => self.pure(Expr::Unary(UnOp::Neg, a), ty),
             Div if is_shift => self.binary_with(Shr, a, c.ilog2().into()),
             Rem if is_shift => self.binary_with(And, a, c - 1),
             Min if ty.to_int(c) == ty.max_int() => a,
@@ -165,6 +166,10 @@ impl Builder {
         let (a, b, constant) = match op {
             And | Or | Min | Max if a == b => return Some(a),
             Sub | Xor if a == b => return Some(self.constant(ty, 0)),
+            // Emitters must see every negation, since NVIDIA's compilers get some wrong.
+            Sub if self.bits(a) == Some(0) => {
+                return Some(self.pure(Expr::Unary(UnOp::Neg, b), ty));
+            }
             Add | Sub => match (self.with_constant(Add, a), self.with_constant(Add, b)) {
                 (Some((a, c)), _) => (a, b, c),
                 (None, Some((b, c))) => (a, b, if op == Add { c } else { c.wrapping_neg() }),

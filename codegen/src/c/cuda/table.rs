@@ -199,7 +199,7 @@ const ROUTINES: &[(&str, &str)] = &[
     ),
     (
         "sk_opaque",
-        r#"// Keeps 16-bit arithmetic in 32 bits, where ptxas negates -32768 correctly.
+        r#"// Hides a value from the optimiser, since ptxas gets some negations wrong.
 static __device__ u32 sk_opaque(u32 x) {
     asm("" : "+r"(x));
     return x;

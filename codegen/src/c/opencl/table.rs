@@ -164,7 +164,7 @@ const ROUTINES: &[(&str, &str)] = &[
     ("sk_f32_to_bf16", "uint sk_f32_to_bf16(uint x) {
     return (x & 0x7fffffffu) > 0x7f800000u ? 0x7fffu : (x + 0x7fffu + ((x >> 16) & 1u)) >> 16;
 }"),
-    ("sk_opaque", r#"// Keeps 16-bit arithmetic in 32 bits, where NVIDIA's driver negates -32768 correctly.
+    ("sk_opaque", r#"// Hides a value from NVIDIA's optimiser, which gets some negations wrong.
 uint sk_opaque(uint x) {
 #if defined(cl_nv_pragma_unroll)
     __asm("mov.u32 %0, %1;" : "=r"(x) : "r"(x));
