@@ -3,7 +3,7 @@
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
 use sarek_ir::CompileError;
-use sarek_ir::ir::{Exit, Op, Region, Value};
+use sarek_ir::ir::{Exit, Op, Region, Type, Value};
 
 use super::function::{Emitter, Words, illegal};
 use super::writer::{ids, statement};
@@ -70,6 +70,13 @@ impl Emitter<'_, '_> {
         self.writer().emit(spirv::Op::Phi, ty, &sources)
     }
 
+    /// `id`, or a copy of it if `like` is a `bool`. NVIDIA's driver 580 crashes on a loop whose back
+    /// edge passes one from outside the loop.
+    fn copy_of_flag(&mut self, like: Value, id: Word) -> Word {
+        let (ty, flag) = (self.type_of(like), self.writer().ty(Type::Bool));
+        if ty == flag { self.writer().emit(spirv::Op::CopyObject, ty, &[id]) } else { id }
+    }
+
     fn select(&mut self, condition: Value, arms: [&Region; 2]) -> Result<Target, CompileError> {
         let (condition, mut merge) = (self.id(condition), self.target());
         let is_empty = |arm: &Region| arm.insts.is_empty() && matches!(arm.exit, Exit::Yield(_));
@@ -125,8 +132,8 @@ impl Emitter<'_, '_> {
         self.begin(latch.label);
         for (position, &param) in params.iter().enumerate() {
             let next = match latch.jumps.as_slice() {
-                [] => header.jumps[0].1[position],
-                [(_, values)] => values[position],
+                [] => self.copy_of_flag(param, header.jumps[0].1[position]),
+                [(_, values)] => self.copy_of_flag(param, values[position]),
                 _ => self.phi(param, position, &latch),
             };
             let phi = &mut self.writer().function().blocks[header_index].instructions[position];

@@ -25,27 +25,30 @@ fn nested_arrays_are_indexed_and_copied_by_value() {
 #[test]
 fn large_arrays_are_filled_copied_passed_and_returned() {
     #[device]
-    fn stirred(mut values: [u32; 700], by: u32) -> [u32; 700] {
-        for i in 1..700 {
+    fn stirred<const N: usize>(mut values: [u32; N], by: u32) -> [u32; N] {
+        for i in 1..N {
             values[i] += values[i - 1] * by;
         }
         values
     }
 
     #[kernel]
-    fn large(x: &[u32], out: &mut [[u32; 700]]) {
-        let (v, mut first) = (x[global_id()], [x[global_id()]; 700]);
+    fn large<const N: usize>(x: &[u32], out: &mut [[u32; N]]) {
+        let (v, mut first) = (x[global_id()], [x[global_id()]; N]);
         let copy = first;
-        first[v as usize % 700] = 1;
+        first[v as usize % N] = 1;
         for _ in 0..v % 3 {
-            let mut fresh = [0; 700];
-            fresh[first[0] as usize % 700] += 1;
-            first = stirred(first, 3 + fresh[0] + fresh[699]);
+            let mut fresh = [0; N];
+            fresh[first[0] as usize % N] += 1;
+            first = stirred(first, 3 + fresh[0] + fresh[N - 1]);
         }
         out[global_id()] = if v % 5 == 0 { copy } else { first };
-        out[global_id()][1] ^= stirred(copy, 7)[699] + copy[v as usize % 700];
+        out[global_id()][1] ^= stirred(copy, 7)[N - 1] + copy[v as usize % N];
     }
-    agree!(large, &numbers());
+    agree!(large::<300>, &numbers());
+    if devices()[0].capabilities().local_memory_per_thread >= 32 << 10 {
+        agree!(large::<700>, &numbers());
+    }
 }
 
 #[test]

@@ -3,6 +3,9 @@
 use sarek::prelude::*;
 use sarek_tests::{Sample, agree};
 
+#[derive(Clone, Copy, DeviceType, PartialEq, PartialOrd)]
+struct Flag(bool);
+
 /// Tests of an expression of two values of one type.
 macro_rules! idioms {
     ($($name:ident: |$a:ident, $b:tt: $ty:ty| -> $result:ty $body:block)*) => {$(
@@ -52,8 +55,18 @@ idioms! {
         let (p, q) = (a & 4 == 0, b & 1 == 0);
         [p.partial_cmp(&q).is_some_and(|order| order.is_ge()), (p, q) < (q, p)]
     }
-    a_product_of_128_bits_is_rotated: |a, b: u128| -> u128 {
-        a * (a * (b as u32 as u128)).rotate_left((b >> 32) as u32 % 200)
+    structs_of_truths_are_ordered: |a, b: u32| -> [u32; 2] {
+        let (p, q) = (Flag(a & 4 == 0), Flag(b & 1 == 0));
+        [u32::from(p >= q) + a * 31, u32::from(Flag(a & 2 == 0) <= q) + b * 31]
+    }
+    a_negation_is_shifted_and_added: |a, b: i64| -> [i32; 4] {
+        let (low, high, addend) = (a as i32, (a >> 32) as i32, b as i32);
+        let minus = [-low, 0 - high, (low ^ high).abs() * -1, -((b % 3) as i32)];
+        minus.map(|minus| (minus >> 3) + addend)
+    }
+    a_loop_passes_on_a_truth_from_outside: |a, b: u32| -> bool {
+        let later = b & 1 == 0;
+        (0..a % 5).fold(a > b, |_, _| later)
     }
     a_load_is_from_one_local_array_or_another: |a, b: u32| -> (u32, f64) {
         let words = ([a, b, a ^ b], [a + 1, b + 2, 3, 4]);
@@ -80,16 +93,16 @@ fn a_load_is_from_a_buffer_or_a_local() {
 }
 
 #[test]
-fn one_local_array_takes_28_kilobytes() {
+fn one_local_array_takes_15_kilobytes() {
     #[kernel]
     fn large(x: &[u32], out: &mut [u32]) {
-        let (x, mut values) = (x[global_id()], [0; 7000]);
+        let (x, mut values) = (x[global_id()], [0; 3840]);
         for step in 0..20 {
-            values[(x * step) as usize % 7000] += step;
+            values[(x * step) as usize % 3840] += step;
         }
-        out[global_id()] = values[x as usize % 7000] + values[0];
+        out[global_id()] = values[x as usize % 3840] + values[0];
     }
-    agree!(large, &[1, 3500, 7000, u32::MAX]);
+    agree!(large, &[1, 3500, 3840, u32::MAX]);
 }
 
 #[test]

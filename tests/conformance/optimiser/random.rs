@@ -1,6 +1,8 @@
 //! Random kernels of index expressions, guards and loops, on random arguments. rustc's build is
 //! their oracle.
 
+use std::ops::Range;
+
 use sarek::prelude::*;
 use sarek_tests::{Case, Random, trial};
 
@@ -144,15 +146,31 @@ fn case(random: &mut Random, threads: usize) -> Case<Params> {
     Case::new(threads, params).index(index).skews(random.below(5) / 4, random.below(5) / 4)
 }
 
-#[test]
-fn random_kernels_agree_on_both_sides_of_the_shortest_input_that_they_can_take() {
+/// A driver may take a second for each kernel, so they are several tests.
+macro_rules! quarters {
+    ($($name:ident $seeds:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            agree_on_both_sides_of_the_shortest_input_that_they_can_take($seeds);
+        }
+    )*};
+}
+
+quarters! {
+    random_kernels_0_to_15_agree_near_their_bounds 0..16;
+    random_kernels_16_to_31_agree_near_their_bounds 16..32;
+    random_kernels_32_to_47_agree_near_their_bounds 32..48;
+    random_kernels_48_to_63_agree_near_their_bounds 48..64;
+}
+
+fn agree_on_both_sides_of_the_shortest_input_that_they_can_take(seeds: Range<u64>) {
     let mut outcomes = [0; 2];
     let programs = instances! { program:
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32
         33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62
         63
     };
-    for (seed, program) in share(programs) {
+    for (seed, program) in share(programs).into_iter().filter(|(seed, _)| seeds.contains(seed)) {
         println!("seed {seed}");
         let mut random = Random(seed);
         for _ in 0..6 {

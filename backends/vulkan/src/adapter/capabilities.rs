@@ -13,6 +13,18 @@ use crate::queue::SPILL_BYTES;
 const MAX_BLOCKS: usize = i32::MAX as usize;
 /// Vulkan states no limit. This much compiles in reasonable time.
 const LOCAL_MEMORY_PER_THREAD: usize = 64 << 10;
+
+/// NVIDIA's driver makes no pipeline whose local memory, for all the threads that can run at once,
+/// would reach 4 GiB. This leaves a few hundred bytes of that for spilled registers.
+fn local_memory_per_thread(resident_threads: u32) -> usize {
+    let share = (u32::MAX / resident_threads.max(1)) as usize;
+    (share.saturating_sub(256) / 1024 * 1024).min(LOCAL_MEMORY_PER_THREAD)
+}
+
+#[test]
+fn an_h100_has_the_local_memory_that_its_driver_compiles() {
+    assert_eq!([132 * 2048, 0].map(local_memory_per_thread), [15 << 10, 64 << 10]);
+}
 const INLINE_TABLE_BYTES: u32 = 256;
 
 impl Hardware {
@@ -86,7 +98,7 @@ impl Hardware {
         has.max_block_dims = block.map(|size| size as usize);
         has.max_grid_dims = [MAX_BLOCKS; 3];
         has.shared_memory_per_block = core.max_compute_shared_memory_size as usize;
-        has.local_memory_per_thread = LOCAL_MEMORY_PER_THREAD;
+        has.local_memory_per_thread = local_memory_per_thread(limits.resident_threads);
         // An argument's words are padded, and share the buffer with the launch's own.
         has.max_argument_bytes = SPILL_BYTES / 2;
         has.max_buffers = Some(self.max_bindings().saturating_sub(OWN_BINDINGS));

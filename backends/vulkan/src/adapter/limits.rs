@@ -38,6 +38,8 @@ pub(crate) struct Limits {
     pub coop_matrices: Vec<CoopMatrixConfig>,
     /// 0 where the driver does not tell.
     pub multiprocessors: u32,
+    /// The most threads that run at once, or 0 on any GPU but NVIDIA's.
+    pub resident_threads: u32,
 }
 
 #[derive(Clone)]
@@ -114,6 +116,7 @@ impl Limits {
                 Vec::new()
             },
             multiprocessors: nvidia.shader_sm_count.max(amd.active_compute_unit_count),
+            resident_threads: nvidia.shader_sm_count * nvidia.shader_warps_per_sm * 32,
         })
     }
 }

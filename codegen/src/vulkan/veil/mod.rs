@@ -9,6 +9,8 @@
 //! | Two neighbouring bytes that change places; see `bytes` | One of them |
 //! | A loop that counts in 8 or 16 bits | The next count |
 //! | A load from one memory or another, by a branch | The first arm's |
+//! | A comparison of two `bool`s as numbers | Both |
+//! | A 32-bit negation, which may be moved past a shift | The zero that it subtracts from |
 
 mod bytes;
 
@@ -17,7 +19,7 @@ use std::mem::{swap, take};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sarek_ir::ir::{
     Axis, BinOp, CmpOp, Exit, Function, Inst, Intrinsic, MemoryId, Module, Op, PortableOp, Region,
-    Type, Value,
+    Type, UnOp, Value,
 };
 use smallvec::smallvec;
 
@@ -30,9 +32,10 @@ pub(super) fn hide_idioms(module: &mut Module) {
         matches!(inst.op, Op::Compare(CmpOp::Lt | CmpOp::Le, a, _) if is_wide(function.ty(a)))
     });
     for Function { values, body, names, .. } in module.all_functions_mut() {
-        let (prologue, zeros, origins, sources, wrapped) = Default::default();
+        let (prologue, zeros, origins, sources, wrapped, flags) = Default::default();
         let editor = Editor::new(values);
-        let mut veil = Veil { editor, may_saturate, prologue, zeros, origins, sources, wrapped };
+        let mut veil =
+            Veil { editor, may_saturate, prologue, zeros, origins, sources, wrapped, flags };
         veil.region(body);
         body.insts.splice(..0, veil.prologue);
         names.extend(veil.zeros.first().map(|&zero| (zero, "hidden_zero".to_owned())));
@@ -56,6 +59,8 @@ struct Veil<'a> {
     sources: FxHashMap<Value, MemoryId>,
     /// The values that were just cut to 8 or 16 bits.
     wrapped: FxHashSet<Value>,
+    /// The integers that were converted from a `bool`.
+    flags: FxHashSet<Value>,
 }
 
 impl Veil<'_> {
@@ -71,6 +76,14 @@ impl Veil<'_> {
                 {
                     // An optimiser would move the veil out of a second XOR.
                     (*op, *a) = (BinOp::Or, self.veil(*a));
+                }
+                Op::Compare(_, a, b) if self.flags.contains(a) && self.flags.contains(b) => {
+                    [*a, *b] = [*a, *b].map(|flag| self.veil(flag));
+                }
+                &mut Op::Unary(UnOp::Neg, a)
+                    if let ty @ (Type::U32 | Type::I32) = self.editor.values[a].ty =>
+                {
+                    inst.op = Op::Binary(BinOp::Sub, self.zero(ty), a);
                 }
                 Op::If(_, then, otherwise) => self.keep_loads_apart(then, otherwise, &inst.results),
                 _ => {}
@@ -99,7 +112,12 @@ impl Veil<'_> {
                 self.sources.extend(inst.results.iter().map(|&result| (result, access.memory)));
                 return;
             }
-            Op::Convert(a) | Op::Bitcast(a) => a,
+            Op::Convert(a) | Op::Bitcast(a) => {
+                if values[a].ty == Type::Bool || self.flags.contains(&a) {
+                    self.flags.insert(result);
+                }
+                a
+            }
             Op::Binary(op, a, b) => {
                 let Some(bits) = values[b].constant else { return };
                 if let (BinOp::And, Type::U32, 0xff | 0xffff) | (BinOp::Shr, Type::I32, 16 | 24) =
