@@ -35,7 +35,14 @@ pub(crate) fn compile(
         Error::new(kind, message).in_kernel(source.entry)
     };
     let build = Build { context, source: source.text(), entry: source.entry, options: OPTIONS };
-    let built = build.run(cache, describe).map_err(|error| match error.kind() {
+    // Asked for the parameters of a kernel that has none, NVIDIA's driver writes PTX that it rejects.
+    let built = build.run(cache, describe).or_else(|error| {
+        if !error.to_string().contains("ptxas") {
+            return Err(error);
+        }
+        Build { options: "-w", ..build }.run(cache, describe).map_err(|_| error)
+    });
+    let built = built.map_err(|error| match error.kind() {
         ErrorKind::Driver => refuse(ErrorKind::Compile, &error),
         kind => refuse(kind, &error),
     })?;
