@@ -12,7 +12,12 @@ library! {
     pub fn is_infinite<T: Float>(x: T) -> bool { abs(x) == T::INFINITE }
     pub fn is_finite<T: Float>(x: T) -> bool { abs(x) < T::INFINITE }
     pub fn is_normal<T: Float>(x: T) -> bool { is_finite(x) & (abs(x) >= T::LEAST_NORMAL) }
-    pub fn is_subnormal<T: Float>(x: T) -> bool { (x != T::ZERO) & (abs(x) < T::LEAST_NORMAL) }
+    /// By the bits, since a device may compare such a number as zero.
+    pub fn is_subnormal<T: Float>(x: T) -> bool {
+        let (bits, least): (T::Word, T::Word) = (bitcast(x), bitcast(T::LEAST_NORMAL));
+        let magnitude = bits & (<T::Word>::GREATEST >> 1);
+        (magnitude != <T::Word>::ZERO) & (magnitude < least)
+    }
     pub fn is_sign_negative<T: Float>(x: T) -> bool {
         let bits: T::Word = bitcast(x);
         bits >> (T::WIDTH - 1) != <T::Word>::ZERO
@@ -44,12 +49,17 @@ library! {
         let bits: T::Word = bitcast(x);
         if is_sign_negative(x) { !bits } else { bits | !(<T::Word>::GREATEST >> 1) }
     }
-    pub fn next_up<T: Float>(x: T) -> T {
-        let (bits, one): (T::Word, _) = (bitcast(x), <T::Word>::ONE);
-        let next = if x == T::ZERO { one } else if x < T::ZERO { bits - one } else { bits + one };
-        if x < T::INFINITE { bitcast(next) } else { x }
+    /// The next number towards the infinity that has the `sign` bit. Only integers carry it, which no
+    /// device flushes.
+    fn neighbour<T: Float>(x: T, sign: T::Word) -> T {
+        let (bits, infinite): (T::Word, T::Word) = (bitcast(x), bitcast(T::INFINITE));
+        let (magnitude, one) = (bits & (<T::Word>::GREATEST >> 1), <T::Word>::ONE);
+        let step = if (bits ^ magnitude) == sign { bits + one } else { bits - one };
+        let next = if magnitude == <T::Word>::ZERO { sign | one } else { step };
+        bitcast(if (magnitude > infinite) | (bits == (sign | infinite)) { bits } else { next })
     }
-    pub fn next_down<T: Float>(x: T) -> T { -next_up(-x) }
+    pub fn next_up<T: Float>(x: T) -> T { neighbour(x, <T::Word>::ZERO) }
+    pub fn next_down<T: Float>(x: T) -> T { neighbour(x, !(<T::Word>::GREATEST >> 1)) }
     /// Halving first would lose a subnormal's last bit, and adding first may overflow.
     pub fn midpoint<T: Float>(a: T, b: T) -> T {
         let two = T::ONE + T::ONE;

@@ -89,10 +89,11 @@ pub const INTEGERS: Table = &[
 /// Rust leaves open a NaN's bits, which zero `min` and `max` give, and the last digits of the
 /// transcendental functions. `tame`, `+ 0.0` and rounding to sixteenths hide just those.
 ///
-/// The host does some operations with integers. `* 1.0` lets it notice their subnormal operands.
+/// The host does some operations with integers, and flags only the zero in a division by zero. `* 1.0`
+/// lets it notice their subnormal operands.
 #[rustfmt::skip]
 pub const FLOATS: Table = &[
-    (15, "F", "`F` / `arg F`"),
+    (15, "F", "`F` * 1.0 / `arg F`"),
     (5, "F", "`F` % (`F` * 1.0)"),
     (5, "F", "(`F` * 1.0).`one floor ceil`()"),
     (3, "F", "`F`.`one next_up next_down`()"),
@@ -139,7 +140,7 @@ pub const HALVES_AND_VECTORS: Table = &[
 
     (60, "Quad<N>", "`Quad<N>` `one + - *` `Quad<N>`"),
     (25, "Quad<N>", "`Quad<N>` `one + - *` `N`"),
-    (10, "Quad<F>", "-`Quad<F>` / `Quad<F>`"),
+    (10, "Quad<F>", "-`Quad<F>` * Vector([1.0; 4]) / `Quad<F>`"),
     (10, "Quad<N>", "Quad::splat(`N`)"),
     (10, "Quad<N>", "`Quad<M>`.cast::<`type N`>()"),
     (10, "Quad<N>", "`Quad<M>`.map(`fn M -> N`)"),
