@@ -18,9 +18,9 @@ use crate::share::{Share, max};
 use crate::{DeviceType, Executor, Grid, Readable, Result, View, ViewMut, Writable};
 
 /// The threads of a block in the single pass.
-const THREADS: usize = 256;
+const THREADS: usize = 128;
 /// The registers that each of them keeps elements in.
-const WORDS: usize = 32;
+const WORDS: usize = 96;
 /// The nanoseconds between two looks at a block that is not ready.
 const PAUSE: u32 = 100;
 

@@ -13,10 +13,10 @@ use crate::host::{self, fail};
 use crate::{Buffer, DeviceType, Executor, Result, ViewMut, Writable};
 
 // The shape of a sweep: see `sort_in_sweeps`.
-const THREADS: usize = 384;
+const THREADS: usize = 256;
 const WARPS: usize = THREADS / crate::plan::WARP;
-const WORDS: usize = 20;
-const REACH: usize = 8;
+const WORDS: usize = 48;
+const REACH: usize = 4;
 
 /// Sorts `keys` from the least to the greatest. Floats are in the order of `total_cmp`, and keep
 /// their bits.

@@ -21,11 +21,13 @@ fn checked_saxpy(a: f32, x: &[f32], y: &mut [f32]) {
 }
 
 pub fn plain(rig: &Rig) -> Result<Measurement> {
-    run(rig, |on, x, y| saxpy::launch(on, Grid::threads(THREADS), 2.0, x, y))
+    run(rig, "saxpy", |on, x, y| saxpy::launch(on, Grid::threads(THREADS), 2.0, x, y))
 }
 
 pub fn checked(rig: &Rig) -> Result<Measurement> {
-    run(rig, |on, x, y| checked_saxpy::launch(on, Grid::threads(THREADS), 2.0, x, y))
+    run(rig, "checked_saxpy", |on, x, y| {
+        checked_saxpy::launch(on, Grid::threads(THREADS), 2.0, x, y)
+    })
 }
 
 type Launch = fn(&Device, &Buffer<f32>, &mut Buffer<f32>) -> sarek::Result<()>;
@@ -40,7 +42,7 @@ fn rate(
     Ok((replays * KERNELS) as f64 / seconds_each(1, all)?)
 }
 
-fn run(rig: &Rig, launch: Launch) -> Result<Measurement> {
+fn run(rig: &Rig, name: &str, launch: Launch) -> Result<Measurement> {
     let (device, rounds, replays) = (&rig.device, rig.size(1, 101), rig.size(2, 20));
     // Small integers keep every sum exact, so the result counts the launches.
     let x = random::tabulate(THREADS, |i| (1 + random::word(1, i) % 8) as f32);
@@ -54,7 +56,7 @@ fn run(rig: &Rig, launch: Launch) -> Result<Measurement> {
         let mut y = [0.0f32; THREADS];
         let arguments = [Float(2.0), Argument::input(&x), Output, Int(THREADS)];
         // SAFETY: these are the parameters in `launch.cu`, and both arrays have `THREADS` elements.
-        let peer = unsafe { Kernel::new(gpu, peer::LAUNCH, "saxpy", &arguments, &y)? };
+        let peer = unsafe { Kernel::new(gpu, peer::LAUNCH, name, &arguments, &y)? };
         let chain = peer.chain(Shape { grid: (1, 1), block: (THREADS, 1) }, KERNELS)?;
         let (sarek, bare) =
             interleave(rounds, ours, || rate(replays, || chain.launch(), || gpu.sync()))?;

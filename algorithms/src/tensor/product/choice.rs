@@ -1,7 +1,7 @@
 //! Which kernel a product gets.
 //!
 //! A program builds every method that is named here for a type that it multiplies. The costs are
-//! estimates from an H100's rates, which the benchmark's sweeps can correct.
+//! fitted to the benchmark's sweeps on an H100.
 
 use super::cooperative::Cooperative;
 use super::direct::Direct;
@@ -37,7 +37,12 @@ impl<T: Half> Method<T> for Portable {
         &self,
         job: Job<'_, T, O, I, E>,
     ) -> Result<()> {
-        cooperative::<T, O, I, E, 16, 32, 0>(job)
+        // Loose elements take a register each on their way, so a step has fewer.
+        if job.is_in_whole_runs() {
+            cooperative::<T, O, I, E, 16, 64, 0>(job)
+        } else {
+            cooperative::<T, O, I, E, 16, 32, 0>(job)
+        }
     }
 }
 
@@ -51,37 +56,44 @@ struct Cost {
     together: usize,
     /// Whether its sums can be cut into parts.
     splits: bool,
+    /// The cycles that a launch takes beyond the usual.
+    start: f64,
 }
 
 const fn cost(tile: [usize; 2], per_term: f64, together: usize, splits: bool) -> Cost {
-    Cost { tile, per_term, together, splits }
+    Cost { tile, per_term, together, splits, start: 0.0 }
 }
 
 /// The position of the cheapest of the kernels that are on offer, and its number of parts.
-fn cheapest(layout: &Layout, has: &Capabilities, offers: &[Option<Cost>]) -> (usize, usize) {
+fn cheapest<T>(layout: &Layout, has: &Capabilities, offers: &[Option<Cost>]) -> (usize, usize) {
     /// Starting and finishing a tile, as a number of terms.
     const PER_TILE: usize = 96;
     /// The cycles of the kernel that adds the parts, and the sums that pass through it in one.
     const ADDING: (f64, f64) = (6000.0, 300.0);
     /// The most sums in all the parts: 32 MiB of `f32`, which is cuBLAS's workspace.
     const MOST_SUMS: usize = 8 << 20;
+    /// The bytes that memory gives in a cycle, for each multiprocessor.
+    const BANDWIDTH: f64 = 13.0;
 
     // Vulkan does not tell, and then a large GPU is assumed.
     let units = if has.multiprocessor_count > 1 { has.multiprocessor_count } else { 128 };
-    let sums = layout.size().0 * layout.size().1 * layout.batches;
+    let ((m, n), depth) = (layout.size(), layout.depth);
+    let sums = m * n * layout.batches;
+    let reading = (m + n) as f64 * (depth * size_of::<T>()) as f64 / (units as f64 * BANDWIDTH);
     let mut best = (f64::INFINITY, (0, 1));
     for (position, offer) in offers.iter().enumerate() {
-        let Some(Cost { tile: [rows, columns], per_term, together, splits }) = *offer else {
+        let Some(Cost { tile: [rows, columns], per_term, together, splits, start }) = *offer else {
             continue;
         };
         let tiles = Tiling::new(layout, [rows, columns, 1], 1).count();
-        let most = (units * together / tiles).min(MOST_SUMS / sums).min(layout.depth / 128);
+        let most = (units * together / tiles).min(MOST_SUMS / sums).min(depth / 128);
         for parts in [1, if splits { most.max(1) } else { 1 }] {
-            // With too few tiles, a multiprocessor waits for memory and gains only half as much.
-            let each = (tiles * parts).div_ceil(units) as f64;
-            let terms = (layout.depth / parts + PER_TILE) as f64;
+            // In a last wave with too few tiles, a multiprocessor waits for memory and gains only half.
+            let each = (tiles * parts).div_ceil(units);
+            let each = (each + each.next_multiple_of(together)) as f64 / 2.0;
+            let terms = (depth / parts + PER_TILE) as f64;
             let adding = if parts > 1 { ADDING.0 + (sums * parts) as f64 / ADDING.1 } else { 0.0 };
-            let cycles = each.max((each + together as f64) / 2.0) * terms * per_term + adding;
+            let cycles = (each * terms * per_term).max(reading) + start + adding;
             if cycles < best.0 {
                 best = (cycles, (position, parts));
             }
@@ -96,18 +108,21 @@ pub fn plain<T: Factor, O: Number, I: DeviceType, E: Epilogue<T::Sum, O, I>>(
 ) -> Result<()> {
     let (has, bytes) = (host::capabilities(job.on), size_of::<T::Sum>());
     let fits = |sums: usize| sums * bytes + 16 <= has.shared_memory_per_block;
+    let has_room = bytes == 4 && fits(2 * 16 * (132 + 132)) && has.max_threads_per_block >= 256;
     let offers = [
         fits(2 * 8 * (68 + 68)).then_some(cost([64, 64], 52.0, 4, true)),
         fits(2 * 16 * (20 + 132)).then_some(cost([16, 128], 36.0, 4, true)),
-        (bytes == 4 && fits(2 * 8 * (132 + 132))).then_some(cost([128, 128], 155.0, 2, false)),
+        has_room.then_some(cost([128, 128], 180.0, 1, false)),
+        has_room.then_some(cost([128, 128], 174.0, 2, false)),
     ];
     if has.is_cpu || has.max_threads_per_block < 128 || offers[0].is_none() {
         return Direct::<16>.run(job);
     }
-    match cheapest(&job.layout, has, &offers) {
+    match cheapest::<T>(&job.layout, has, &offers) {
         (0, parts) => Split(Tiled::<64, 64, 8, 8, 4>, parts).run(job),
         (1, parts) => Split(Tiled::<16, 128, 16, 4, 4>, parts).run(job),
-        _ => Tiled::<128, 128, 8, 16, 8>.run(job),
+        (2, _) => Tiled::<128, 128, 16, 8, 8>.run(job),
+        _ => Tiled::<128, 128, 16, 16, 8>.run(job),
     }
 }
 
@@ -132,7 +147,7 @@ where
     E: Epilogue<T::Sum, O, I>,
 {
     let offers = [Some(cost([64, 64], 8.0, 4, true)), Some(cost([128, 128], 18.0, 2, false))];
-    match cheapest(&job.layout, host::capabilities(job.on), &offers) {
+    match cheapest::<T>(&job.layout, host::capabilities(job.on), &offers) {
         (0, parts) => Split(Cooperative::<16, K, 32, 2, 2, 2, 2, DEPTH, PENDING>, parts).run(job),
         _ => Cooperative::<16, K, 32, 2, 2, 4, 4, DEPTH, PENDING>.run(job),
     }
@@ -160,20 +175,31 @@ pub fn halves<T: Half, O: Number, I: DeviceType, E: Epilogue<f32, O, I>>(
     let is_hopper = host::has(on, Feature::Sm90a) && has.shared_memory_per_block >= 227 << 10;
     if is_hopper && size_of::<O>() <= 4 && hopper::maps(&job).is_some() {
         // A cluster takes two large tiles above one another, so an odd one out leaves a block idle.
-        let down = job.layout.size().0.div_ceil(128);
+        let (m, n) = job.layout.size();
+        let down = m.div_ceil(128);
         let idle = down.next_multiple_of(2) as f64 / down as f64;
-        let has_clusters = host::has(on, Feature::Clusters);
+        let in_clusters = |tile: [usize; 2], per_term: f64| {
+            let cost = Cost { start: 5000.0, ..cost(tile, per_term * idle, 1, false) };
+            host::has(on, Feature::Clusters).then_some(cost)
+        };
+        // The copy engine is slow at the zeros past an edge: 6 cycles a term for 64 lines of them.
+        let small = |tile: [usize; 2], per_term: f64| {
+            let past = |size: usize, side: usize| side.saturating_sub(size) as f64 / 64.0;
+            Some(cost(tile, per_term + 6.0 * (past(m, tile[0]) + past(n, tile[1])), 1, true))
+        };
         let offers = [
-            Some(cost([64, 64], 5.6, 1, true)),
-            Some(cost([128, 128], 9.6, 1, true)),
-            has_clusters.then_some(cost([128, 192], 12.6 * idle, 1, false)),
-            has_clusters.then_some(cost([128, 256], 16.0 * idle, 1, false)),
+            small([64, 64], 4.9),
+            small([64, 128], 5.6),
+            small([128, 128], 9.0),
+            in_clusters([128, 192], 13.0),
+            in_clusters([128, 256], 17.0),
         ];
-        return match cheapest(&job.layout, has, &offers) {
+        return match cheapest::<T>(&job.layout, has, &offers) {
             (0, parts) => Split(Hopper::<1, 1, 4, 12, 1, 1>, parts).run(job),
-            (1, parts) => Split(Hopper::<2, 2, 8, 6, 1, 2>, parts).run(job),
-            (2, _) => Hopper::<2, 3, 12, 4, 2, 3>.run(job),
-            _ => Hopper::<2, 4, 16, 4, 2, 2>.run(job),
+            (1, parts) => Split(Hopper::<1, 2, 8, 8, 1, 2>, parts).run(job),
+            (2, parts) => Split(Hopper::<2, 2, 8, 6, 1, 2>, parts).run(job),
+            (3, _) => Hopper::<2, 3, 12, 4, 2, 3>.run(job),
+            _ => Hopper::<2, 4, 16, 3, 2, 4>.run(job),
         };
     }
     if host::has(on, Feature::Sm80)

@@ -5,6 +5,7 @@
 //! asynchronous copies.
 
 use super::epilogue::Output;
+use super::feed::{Feed, room, stride};
 use super::job::Method;
 use super::shape::Layout;
 use super::tiling::Tiling;
@@ -13,14 +14,12 @@ use crate::coopmat::{A, Accumulator, B, Element, Matrix};
 use crate::host::fail;
 use crate::num::Number;
 use crate::tensor::element::Factor;
-use crate::tensor::lines::{LONGEST_RUN, Lines, Run, specialised, take_first};
+use crate::tensor::lines::{specialised, take_first};
 use crate::{
     DeviceType, Grid, Result, barrier, block_idx, device, dynamic_shared, kernel, nvidia, shared,
     thread_idx, unroll,
 };
 
-/// The most runs of one panel that a thread fetches.
-const MOST_RUNS: usize = 8;
 /// From one row of a fragment of sums in shared memory to the next.
 const STAGING_STRIDE: usize = 20;
 
@@ -68,9 +67,10 @@ impl<
         if PENDING > 0 && !job.is_in_whole_runs() {
             fail!(Refused, "matmul: asynchronous copies need rows of whole, aligned 16-byte runs");
         }
+        let loose = job.whole_runs().map(|whole| usize::from(!whole && job.layout.depth > 0));
         let Job { on, layout, a, b, mut c, epilogue, inputs: [x, y, z], parts } = job;
         let tiling = Tiling::new(&layout, [rows, columns, DEPTH], parts);
-        let elements = (PENDING + 2) * (room::<T>(rows, DEPTH) + room::<T>(columns, DEPTH));
+        let elements = stages(PENDING) * (room::<T>(rows, DEPTH) + room::<T>(columns, DEPTH));
         let grid = Grid::blocks(tiling.count(), threads).shared_bytes(elements * size_of::<T>());
         matmul_cooperative::launch::<
             T,
@@ -86,86 +86,15 @@ impl<
             ACROSS,
             DEPTH,
             PENDING,
-        >(on, grid, &a, &b, &mut c, layout, tiling, epilogue, &x, &y, &z)
+        >(on, grid, &a, &b, &mut c, layout, tiling, loose, epilogue, &x, &y, &z)
     }
 }
 
-/// From one line of a panel to the next. The 16 bytes between them spread the lines over the banks.
+/// The steps whose panels are in shared memory. Through registers, one deep stage beats two of half
+/// its depth: its lines fill the banks, and its loads have longer to arrive.
 #[device]
-fn stride<T: Number>(width: usize) -> usize {
-    width + 16 / size_of::<T>()
-}
-
-/// The elements that a panel takes, whichever way its lines run.
-#[device]
-fn room<T: Number>(side: usize, depth: usize) -> usize {
-    (side * stride::<T>(depth)).max(depth * stride::<T>(side))
-}
-
-/// One thread's part in bringing the panels of `a` or of `b` into shared memory.
-#[derive(Clone, Copy, DeviceType)]
-struct Feed {
-    lines: Lines,
-    /// Whether the lines run along the summed axis.
-    along_depth: bool,
-    /// The tile's first row or column.
-    corner: usize,
-    thread: usize,
-    /// The rest are constants: the size of a panel, and the threads of the block.
-    side: usize,
-    depth: usize,
-    threads: usize,
-}
-
-#[device]
-impl Feed {
-    /// Calls `visit` for each of the thread's runs of `len` elements in a step, with its number, its
-    /// place in the buffer's lines, and its index in the panel.
-    fn each<T: Number>(
-        self,
-        step: usize,
-        len: usize,
-        mut visit: impl FnMut(usize, (usize, usize), usize),
-    ) {
-        let mut over = |corner: (usize, usize), count: usize, width: usize| {
-            let per_line = width / len;
-            let start = self.thread % per_line * len;
-            for turn in unroll(0..(count * per_line).div_ceil(self.threads)) {
-                let line = self.thread / per_line + turn * (self.threads / per_line);
-                if line < count {
-                    let place = (corner.0 + line, corner.1 + start);
-                    visit(turn, place, line * stride::<T>(width) + start);
-                }
-            }
-        };
-        if self.along_depth {
-            over((self.corner, step * self.depth), self.side, self.depth);
-        } else {
-            over((step * self.depth, self.corner), self.depth, self.side);
-        }
-    }
-
-    fn fetch<T: Number>(self, data: &[T], step: usize) -> [Run<T>; MOST_RUNS] {
-        let mut runs = [[T::ZERO; LONGEST_RUN]; MOST_RUNS];
-        self.each::<T>(step, LONGEST_RUN, |turn, place, _| {
-            runs[turn] = self.lines.load(data, place, LONGEST_RUN, T::ZERO);
-        });
-        runs
-    }
-
-    fn stash<T: Number>(self, runs: [Run<T>; MOST_RUNS], panels: &mut [T], panel: usize) {
-        self.each::<T>(0, LONGEST_RUN, |turn, _, index| {
-            for at in unroll(0..LONGEST_RUN) {
-                panels[panel + index + at] = runs[turn][at];
-            }
-        });
-    }
-
-    fn copy<T: Element>(self, data: &[T], step: usize, panels: &mut [T], panel: usize) {
-        self.each::<T>(step, 16 / size_of::<T>(), |_, place, index| {
-            self.lines.copy_async(data, place, panels, panel + index);
-        });
-    }
+fn stages(pending: usize) -> usize {
+    if pending == 0 { 1 } else { pending + 2 }
 }
 
 #[kernel]
@@ -190,13 +119,14 @@ fn matmul_cooperative<
     c: &mut [O],
     layout: Layout,
     tiling: Tiling,
+    loose: [usize; 2],
     epilogue: E,
     x: &[I],
     y: &[I],
     z: &[I],
 ) {
     let (rows, columns, threads) = (HIGH * DOWN * SIDE, WIDE * ACROSS * SIDE, HIGH * WIDE * LANES);
-    let (stages, b_panel) = (PENDING + 2, room::<T>(rows, DEPTH));
+    let (stages, b_panel) = (stages(PENDING), room::<T>(rows, DEPTH));
     let per_stage = b_panel + room::<T>(columns, DEPTH);
     let panels = &mut dynamic_shared::<T>()[..stages * per_stage];
     let staging = shared::<[[[[T::Sum; STAGING_STRIDE]; SIDE]; WIDE]; HIGH]>();
@@ -206,9 +136,12 @@ fn matmul_cooperative<
     let (tile, (first, end)) = (tiling.tile(block_idx().x), tiling.steps_of(block_idx().x));
     let (top, left, depth) = (tile.row * rows, tile.column * columns, DEPTH);
     let (lines, along_depth) = (layout.a.of(tile.batch), specialised(layout.a.transposed) == 0);
-    let a_feed = Feed { lines, along_depth, corner: top, thread, side: rows, depth, threads };
+    let is_loose = specialised(loose[0]) != 0;
+    let a_feed =
+        Feed { lines, along_depth, is_loose, corner: top, thread, side: rows, depth, threads };
     let (lines, along_depth) = (layout.b.of(tile.batch), specialised(layout.b.transposed) != 0);
-    let b_feed = Feed { lines, along_depth, corner: left, side: columns, ..a_feed };
+    let is_loose = specialised(loose[1]) != 0;
+    let b_feed = Feed { lines, along_depth, is_loose, corner: left, side: columns, ..a_feed };
 
     let mut sums = [[Matrix::<Accumulator, T::Sum, SIDE, SIDE>::zero(); ACROSS]; DOWN];
     let mut multiply = |panels: &[T], stage: usize| {
@@ -237,24 +170,25 @@ fn matmul_cooperative<
         }
     };
 
-    let stage_of = |step: usize| step % stages * per_stage;
     if PENDING == 0 {
-        a_feed.stash(a_feed.fetch(a, first), panels, stage_of(first));
-        b_feed.stash(b_feed.fetch(b, first), panels, stage_of(first) + b_panel);
+        let fetch = |step: usize| (a_feed.fetch(a, step), b_feed.fetch(b, step));
+        let stash = |panels: &mut [T], (of_a, of_b), step: usize| {
+            a_feed.stash(of_a, step, panels);
+            b_feed.stash(of_b, step, &mut panels[b_panel..]);
+        };
+        stash(panels, fetch(first), first);
         for step in first..end {
-            // The last step fetches its own panels again, which costs less than a branch.
-            let ahead = (step + 1).min(tiling.steps - 1);
-            // After the barrier, `ptxas` would sink these loads to just before their use.
-            let next = (a_feed.fetch(a, ahead), b_feed.fetch(b, ahead));
             barrier();
-            multiply(panels, stage_of(step));
-            // Without a branch, it would lift the stores, and their wait for the loads, among the products.
-            if step + 1 < end {
-                a_feed.stash(next.0, panels, stage_of(step + 1));
-                b_feed.stash(next.1, panels, stage_of(step + 1) + b_panel);
-            }
+            // The last step fetches its own panels again. Given a branch around their use, NVIDIA's
+            // Vulkan driver would move the loads into it.
+            let ahead = (step + 1).min(tiling.steps - 1);
+            let next = fetch(ahead);
+            multiply(panels, 0);
+            barrier();
+            stash(panels, next, ahead);
         }
     } else {
+        let stage_of = |step: usize| step % stages * per_stage;
         let request = |panels: &mut [T], step: usize| {
             if step < end {
                 a_feed.copy(a, step, panels, stage_of(step));

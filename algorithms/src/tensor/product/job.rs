@@ -21,10 +21,14 @@ pub struct Job<'a, T, O, I, E> {
 }
 
 impl<T, O, I, E> Job<'_, T, O, I, E> {
-    /// Whether both operands are made of whole, aligned runs of 16 bytes.
-    pub(super) fn is_in_whole_runs(&self) -> bool {
+    /// For each operand, whether it is made of whole, aligned runs of 16 bytes.
+    pub(super) fn whole_runs(&self) -> [bool; 2] {
         let operands = [(self.a, self.layout.a), (self.b, self.layout.b)];
-        operands.iter().all(|&(data, all)| all.lines.are_whole_runs(data, &[all.apart]))
+        operands.map(|(data, all)| all.lines.are_whole_runs(data, &[all.apart]))
+    }
+
+    pub(super) fn is_in_whole_runs(&self) -> bool {
+        self.whole_runs() == [true; 2]
     }
 }
 

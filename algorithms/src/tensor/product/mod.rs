@@ -7,13 +7,14 @@
 //! | `tiling`, `split` | Which block computes what, also along the summed axis |
 //! | `direct` | The kernel for CPUs |
 //! | `tiled` | The kernel for a GPU's ordinary arithmetic |
-//! | `cooperative` | The kernel for any tensor cores |
+//! | `cooperative`, `feed` | The kernel for any tensor cores, and how it loads |
 //! | `hopper`, `outbox` | The kernel for Hopper's, and how it stores |
 
 pub mod choice;
 mod cooperative;
 mod direct;
 mod epilogue;
+mod feed;
 mod hopper;
 mod job;
 mod outbox;

@@ -93,25 +93,23 @@ fn add<'a, T: Element + Number>(
 pub fn run(sweep: &mut Sweep<'_>) {
     add(sweep, "sum", Problem::sum, &super::sum_on_device, &[sums::<16>, sums::<32>]);
     let scans = [
-        scans::<128, 32>,
         scans::<128, 64>,
-        scans::<256, 16>,
-        scans::<256, 24>,
+        scans::<128, 80>,
+        scans::<128, 128>,
         scans::<256, 32>,
         scans::<256, 48>,
+        scans::<64, 96>,
         scans::<512, 32>,
     ];
     add(sweep, "scan", Problem::scan, &super::scan_words, &scans);
     let sorts = [
-        sorts::<256, 8, 24, 8>,
-        sorts::<256, 8, 32, 8>,
-        sorts::<384, 12, 16, 8>,
-        sorts::<384, 12, 20, 2>,
+        sorts::<256, 8, 32, 4>,
+        sorts::<256, 8, 64, 4>,
+        sorts::<256, 8, 40, 4>,
+        sorts::<256, 8, 48, 2>,
         sorts::<384, 12, 20, 4>,
-        sorts::<384, 12, 28, 8>,
-        sorts::<512, 16, 16, 8>,
+        sorts::<384, 12, 28, 4>,
         sorts::<512, 16, 24, 4>,
-        sorts::<512, 16, 24, 8>,
     ];
     add(sweep, "sort", Problem::sort, &super::sort_keys, &sorts);
 }

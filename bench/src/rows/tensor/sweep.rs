@@ -46,11 +46,10 @@ fn single<'a>(sweep: &mut Sweep<'a>) {
     let variants = variants!(product::Problem<'a, f32>;
         Best,
         Tiled::<128, 128, 8, 16, 8>,
-        Tiled::<128, 128, 8, 8, 16>,
+        Tiled::<128, 128, 16, 8, 16>,
         Tiled::<128, 128, 16, 16, 8>,
         Tiled::<128, 128, 8, 8, 8>,
         Tiled::<128, 128, 16, 8, 8>,
-        Tiled::<128, 256, 8, 8, 16>,
         Tiled::<256, 128, 8, 16, 8>,
         Tiled::<128, 64, 16, 8, 8>,
         Tiled::<64, 64, 8, 8, 4>,
@@ -66,6 +65,7 @@ fn half<'a>(sweep: &mut Sweep<'a>) {
         Hopper::<2, 4, 16, 4, 2, 2>,
         Hopper::<2, 4, 16, 3, 2, 4>,
         Hopper::<2, 4, 16, 4, 1, 2>,
+        Hopper::<2, 4, 16, 3, 1, 4>,
         Hopper::<2, 3, 12, 4, 2, 3>,
         Hopper::<2, 2, 8, 6, 2, 2>,
         Hopper::<2, 2, 8, 6, 1, 2>,
@@ -76,7 +76,6 @@ fn half<'a>(sweep: &mut Sweep<'a>) {
         Hopper::<1, 2, 8, 8, 1, 2>,
         Hopper::<1, 1, 4, 12, 1, 1>,
         Split(Hopper::<1, 2, 8, 8, 1, 2>, 2),
-        Split(Hopper::<2, 1, 4, 8, 1, 1>, 2),
         Split(Hopper::<2, 2, 8, 6, 1, 2>, 4),
         Split(Hopper::<2, 2, 8, 6, 1, 2>, 32),
         Split(Hopper::<1, 1, 4, 12, 1, 1>, 8),
@@ -85,7 +84,7 @@ fn half<'a>(sweep: &mut Sweep<'a>) {
         Best,
         Cooperative::<16, 16, 32, 2, 4, 4, 2, 32, 0>,
         Cooperative::<16, 16, 32, 2, 4, 4, 4, 32, 0>,
-        Cooperative::<16, 16, 32, 2, 2, 2, 2, 32, 0>,
+        Cooperative::<16, 16, 32, 2, 4, 4, 2, 64, 0>,
     );
     for size @ ([m, n, k], _) in CUBES.into_iter().chain(AWKWARD) {
         let aligned = if m.min(n) <= 256 { &skinny } else { &large };
@@ -96,11 +95,10 @@ fn half<'a>(sweep: &mut Sweep<'a>) {
 fn portable<'a>(sweep: &mut Sweep<'a>) {
     let variants = variants!(product::Problem<'a, bf16>;
         Portable,
-        Cooperative::<16, 16, 32, 2, 2, 4, 4, 16, 0>,
-        Cooperative::<16, 16, 32, 2, 4, 4, 2, 32, 0>,
-        Cooperative::<16, 16, 32, 2, 4, 4, 4, 16, 0>,
-        Cooperative::<16, 16, 32, 2, 4, 4, 4, 32, 0>,
+        Cooperative::<16, 16, 32, 2, 2, 4, 4, 32, 0>,
         Cooperative::<16, 16, 32, 2, 4, 4, 4, 64, 0>,
+        Cooperative::<16, 16, 32, 2, 2, 4, 4, 64, 1>,
+        Cooperative::<16, 16, 32, 2, 4, 4, 4, 64, 1>,
         Cooperative::<16, 16, 32, 2, 2, 4, 4, 32, 2>,
     );
     products(sweep, "coopmat", CUBES[0], &variants);
