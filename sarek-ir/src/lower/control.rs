@@ -115,19 +115,34 @@ impl<'a> Lowerer<'a> {
             let value = self.read(&place)?;
             place = Place::of(self.coerce_to(value, self.hole_name(hole)?)?);
         }
-        // An array that was just written out is the variable's alone, and needs no copy.
-        if let Pattern::Bind { variable, mode: Mode::Mut, inner: None, .. } = pattern
-            && let (ExprKind::Array(_) | ExprKind::Repeat { .. }, Place::Value(Val::Array(array))) =
-                (&value.kind, &place)
-        {
-            self.frame.variables[*variable] = Some((**array).clone());
-            return Ok(());
-        }
         if let Some(otherwise) = otherwise {
             let matches = self.matches(pattern, &place)?;
             self.branch(matches, &mut |_| Ok(Val::unit()), &mut |this| this.expr(otherwise))?;
         }
-        self.bind(pattern, &place)
+        self.bind_written(pattern, value, &place)
+    }
+
+    /// Binds `place`, which `value` gave. An array that was just written out is its variable's
+    /// alone, and needs no copy.
+    fn bind_written(&mut self, pattern: &Pattern, value: &Expr, place: &Place) -> Flow<()> {
+        match (pattern, &value.kind, place) {
+            (
+                Pattern::Bind { variable, mode: Mode::Mut, inner: None, .. },
+                ExprKind::Array(_) | ExprKind::Repeat { .. },
+                Place::Value(Val::Array(array)),
+            ) => self.frame.variables[*variable] = Some((**array).clone()),
+            (Pattern::Tuple(_, patterns), ExprKind::Tuple(values), _)
+                if !patterns.iter().any(Pattern::is_rest) =>
+            {
+                for ((pattern, part), value) in
+                    self.subpatterns(pattern, place)?.iter().zip(values.iter())
+                {
+                    self.bind_written(pattern, value, part)?;
+                }
+            }
+            _ => self.bind(pattern, place)?,
+        }
+        Ok(())
     }
 
     /// The place that these patterns match.

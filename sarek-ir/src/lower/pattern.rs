@@ -59,7 +59,7 @@ impl Pattern {
     }
 
     /// Whether it is `..` or `name @ ..`.
-    fn is_rest(&self) -> bool {
+    pub(super) fn is_rest(&self) -> bool {
         match self {
             Self::Bind { inner: Some(inner), .. } => inner.is_rest(),
             other => matches!(other, Self::Rest),
@@ -201,7 +201,7 @@ impl Lowerer<'_> {
     }
 
     /// Each pattern inside a tuple, struct or slice pattern, with its part of `place`.
-    fn subpatterns<'p>(
+    pub(super) fn subpatterns<'p>(
         &mut self,
         pattern: &'p Pattern,
         place: &Place,

@@ -102,6 +102,7 @@ fn one_local_array_takes_15_kilobytes() {
         }
         out[global_id()] = values[x as usize % 3840] + values[0];
     }
+    assert_eq!(large::kernel().optimised_ir().unwrap().matches(" local 15360 ").count(), 1);
     agree!(large, &[1, 3500, 3840, u32::MAX]);
 }
 
