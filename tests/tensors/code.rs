@@ -122,10 +122,13 @@ fn products_on_tensor_cores() {
         return;
     }
     let hopper = ["wgmma.mma_async.sync.aligned.m64n256k16", ".multicast::cluster", "st.global.v4"];
-    assert_clean(&product::<bf16>([4096; 3]), &["matmul_hopper"], &hopper);
-    for (sizes, width) in
-        [([1024, 512, 256], 64), ([2048, 1024, 512], 128), ([1000, 3000, 5000], 192)]
-    {
+    assert_clean(&product::<bf16>([8192; 3]), &["matmul_hopper"], &hopper);
+    for (sizes, width) in [
+        ([4096; 3], 256),
+        ([1024, 512, 256], 64),
+        ([2048, 1024, 512], 128),
+        ([1000, 3000, 5000], 192),
+    ] {
         assert_clean(&product::<bf16>(sizes), &["matmul_hopper"], &[&format!("m64n{width}k16")]);
     }
     assert_clean(&product::<f16>([16, 1024, 16_384]), &["matmul_hopper", "matmul_add_parts"], &[]);

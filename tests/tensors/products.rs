@@ -249,9 +249,21 @@ fn an_epilogue_that_reads_too_far_faults_at_its_own_line() -> sarek::Result<()> 
     Ok(())
 }
 
+/// Whether a launch takes a buffer of over 4 GiB.
+fn takes_huge_buffers() -> bool {
+    let takes = device().capabilities().max_binding_bytes.is_none();
+    if !takes {
+        eprintln!("skipped: the device limits a buffer argument");
+    }
+    takes
+}
+
 #[test]
 #[ignore = "takes 9 GB, and minutes on a CPU"]
 fn an_output_past_two_to_the_32_elements_is_right() -> sarek::Result<()> {
+    if !takes_huge_buffers() {
+        return Ok(());
+    }
     let (device, side) = (device(), 65_544);
     let (a, b) = (random::<f16>(1, side * 8, 1.0), random::<f16>(2, side * 8, 1.0));
     let mut c = device.zeros::<f16>(side * side)?;
@@ -269,6 +281,9 @@ fn an_output_past_two_to_the_32_elements_is_right() -> sarek::Result<()> {
 #[test]
 #[ignore = "takes 4 GB"]
 fn rows_past_two_to_the_32_elements_are_found() -> sarek::Result<()> {
+    if !takes_huge_buffers() {
+        return Ok(());
+    }
     let (device, stride) = (device(), (1 << 31) + 16);
     let (mut a, b) = (device.zeros::<i8>(2 * stride + 2)?, device.upload(&[10, 1])?);
     for (row, values) in [[1, 2], [3, 4], [5, 6]].iter().enumerate() {

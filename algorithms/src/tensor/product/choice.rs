@@ -187,10 +187,14 @@ pub fn halves<T: Half, O: Number, I: DeviceType, E: Epilogue<f32, O, I>>(
             let past = |size: usize, side: usize| side.saturating_sub(size) as f64 / 64.0;
             Some(cost(tile, per_term + 6.0 * (past(m, tile[0]) + past(n, tile[1])), 1, true))
         };
+        // Lines that straddle the cache's cost it more, unless a cluster shares them.
+        let straddles = [job.layout.a, job.layout.b].iter().any(|all| all.lines.stride % 64 != 0);
+        let alone = if straddles { 1.4 } else { 1.0 };
         let offers = [
             small([64, 64], 4.9),
             small([64, 128], 5.6),
-            small([128, 128], 9.0),
+            small([128, 128], 9.0 * alone),
+            Some(cost([128, 256], 17.2 * alone, 1, false)),
             in_clusters([128, 192], 13.0),
             in_clusters([128, 256], 17.0),
         ];
@@ -198,7 +202,8 @@ pub fn halves<T: Half, O: Number, I: DeviceType, E: Epilogue<f32, O, I>>(
             (0, parts) => Split(Hopper::<1, 1, 4, 12, 1, 1>, parts).run(job),
             (1, parts) => Split(Hopper::<1, 2, 8, 8, 1, 2>, parts).run(job),
             (2, parts) => Split(Hopper::<2, 2, 8, 6, 1, 2>, parts).run(job),
-            (3, _) => Hopper::<2, 3, 12, 4, 2, 3>.run(job),
+            (3, _) => Hopper::<2, 4, 16, 3, 1, 4>.run(job),
+            (4, _) => Hopper::<2, 3, 12, 4, 2, 3>.run(job),
             _ => Hopper::<2, 4, 16, 3, 2, 4>.run(job),
         };
     }
