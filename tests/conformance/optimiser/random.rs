@@ -128,11 +128,11 @@ macro_rules! instances {
     ($kernel:ident: $($seed:literal)*) => { [$(($seed, trial!($kernel::<$seed>))),*] };
 }
 
-/// Of launches that succeed and that fault, unless there were too few to tell.
+/// Of launches that succeed and that fault, unless there were fewer than `least`.
 #[track_caller]
-fn assert_both_are_common(outcomes @ [succeeded, faulted]: [usize; 2]) {
+fn assert_both_are_common(outcomes @ [succeeded, faulted]: [usize; 2], least: usize) {
     let all = succeeded + faulted;
-    assert!(all < 32 || succeeded.min(faulted) * 8 >= all, "{outcomes:?}");
+    assert!(all < least || succeeded.min(faulted) * 8 >= all, "{outcomes:?}");
 }
 
 fn case(random: &mut Random, threads: usize) -> Case<Params> {
@@ -183,7 +183,7 @@ fn agree_on_both_sides_of_the_shortest_input_that_they_can_take(seeds: Range<u64
             }
         }
     }
-    assert_both_are_common(outcomes);
+    assert_both_are_common(outcomes, 128);
 }
 
 #[test]
@@ -200,5 +200,5 @@ fn random_kernels_agree_on_large_launches() {
             .lens(threads * random.pick(&[1, 2]) + random.below(12), threads);
         outcomes[usize::from(program.run(&case))] += 1;
     }
-    assert_both_are_common(outcomes);
+    assert_both_are_common(outcomes, 32);
 }

@@ -59,6 +59,18 @@ fn sorts<const THREADS: usize, const WARPS: usize, const WORDS: usize, const REA
     ));
 }
 
+fn pairs<const THREADS: usize, const WARPS: usize, const WORDS: usize, const REACH: usize>(
+    all: &mut Variants<u32>,
+) {
+    all.push((
+        format!("threads={THREADS},words={WORDS},reach={REACH}"),
+        Box::new(|on: &Device, _, words| {
+            let (keys, values) = words.split_at_mut(words.len() / 2)?;
+            tuning::sort_in_sweeps::<_, _, THREADS, WARPS, WORDS, REACH>(on, keys, values)
+        }),
+    ));
+}
+
 /// The library's own code for this device and for any GPU, and the variants that `adders` give.
 fn add<'a, T: Element + Number>(
     sweep: &mut Sweep<'a>,
@@ -112,4 +124,5 @@ pub fn run(sweep: &mut Sweep<'_>) {
         sorts::<512, 16, 24, 4>,
     ];
     add(sweep, "sort", Problem::sort, &super::sort_keys, &sorts);
+    add(sweep, "pairs", Problem::sort_pairs, &super::sort_halves, &[pairs::<256, 8, 32, 4>, pairs::<256, 8, 40, 4>, pairs::<256, 8, 64, 4>, pairs::<384, 12, 32, 4>, pairs::<384, 12, 40, 4>, pairs::<512, 16, 32, 4>, pairs::<512, 16, 24, 4>]);
 }
