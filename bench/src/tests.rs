@@ -68,7 +68,7 @@ fn rows_and_their_mean_are_judged_against_their_floors() {
 fn a_sweep_checks_the_variants_that_it_is_asked_for() {
     let rig = Rig::alone(Device::cpu().unwrap(), true);
     let (filters, mut log) = (
-        ["words=32,blocks=40", "threads=128,words=32,pause=0", "reach=2", "softmax/Rows::<16>"],
+        ["words=32,blocks=40", "threads=128,words=64,pause=0", "reach=2", "softmax/Rows::<16>"],
         Log::default(),
     );
     sweep::run(&rig, &filters.map(String::from), &mut log);

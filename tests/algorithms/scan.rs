@@ -34,7 +34,7 @@ fn check_by<T: DeviceType + Copy + Same + 'static>(way: &Way, input: &[T], by: i
 
 #[test]
 fn integers_scan_with_wrapping_at_every_length() {
-    for len in lengths(&[0, 20_011], &[1, 81, 2048, 2049, 16_384, 600_001]) {
+    for len in lengths(&[0, 20_011], &[1, 81, 2048, 2049, 24_576, 900_001]) {
         each(METHODS, &|way| check_sums::<u32>(way, len));
     }
     ways::as_on_a_gpu(&|way| check_sums::<u32>(way, 20_011));
@@ -51,7 +51,7 @@ fn floats_scan_closely_and_to_the_same_bits_each_time() {
     if !is_thorough() {
         return eprintln!("skipped on this device");
     }
-    let input = fractions(600_001);
+    let input = fractions(900_001);
     let exact = prefixes(&input.iter().map(|&x| f64::from(x)).collect::<Vec<_>>(), Sum);
     let halves: Vec<f16> = input[..20_011].iter().map(|&x| f16::from_f32(x)).collect();
     let assert_close = |got: Vec<f64>, bound: f64| {

@@ -36,15 +36,15 @@ where
 
 #[test]
 fn integers_sort_at_every_length() {
-    for len in lengths(&[0, 1, 8009], &[2, 1280, 15_360, 100_003]) {
+    for len in lengths(&[0, 1, 12_601], &[2, 1280, 24_576, 100_003]) {
         each(METHODS, &|way| check_keys(way, values::<u32>(len), Ord::cmp));
     }
-    ways::as_on_a_gpu(&|way| check_keys(way, values::<u32>(8009), Ord::cmp));
+    ways::as_on_a_gpu(&|way| check_keys(way, values::<u32>(12_601), Ord::cmp));
 }
 
 #[test]
 fn keys_that_are_all_alike_or_in_order_sort() {
-    let len = 8009;
+    let len = 12_601;
     each(METHODS, &|way| {
         check_keys(way, vec![u32::MAX; len], Ord::cmp);
         if is_thorough() {
@@ -65,7 +65,7 @@ fn every_width_of_key_sorts_and_floats_by_total_cmp() {
         return;
     }
     each(METHODS, &|way| {
-        check_keys(way, values(8009).into_iter().map(f16::from_bits).collect(), f16::total_cmp);
+        check_keys(way, values(12_601).into_iter().map(f16::from_bits).collect(), f16::total_cmp);
         check_keys(way, values::<i128>(2003), Ord::cmp);
     });
     each(&[Method::Tiles], &|way| check_keys(way, values::<f64>(2003), f64::total_cmp));
@@ -90,7 +90,7 @@ fn every_type_of_key_keeps_its_order_as_an_integer() {
 
 #[test]
 fn pairs_with_equal_keys_stay_in_order() {
-    let len = 8009;
+    let len = 12_601;
     let indices: Vec<u32> = (0..len as u32).collect();
     each(METHODS, &|way| check_pairs(way, &values::<i8>(len), &indices));
     if is_thorough() {
@@ -127,7 +127,7 @@ fn a_recorded_sort_and_scan_replay_on_new_keys() {
         return eprintln!("skipped on this device");
     }
     each(METHODS, &|way| {
-        let mut want = values::<u32>(8009);
+        let mut want = values::<u32>(12_601);
         let (mut keys, mut sums) = (way.upload(&want), way.upload(&want));
         let graph = Graph::record(&way.device, || {
             sort(&way.stream, &mut keys)?;

@@ -16,6 +16,7 @@ use crate::{Buffer, DeviceType, Executor, Result, ViewMut, Writable};
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / crate::plan::WARP;
 const WORDS: usize = 48;
+const PAIR_WORDS: usize = 64;
 const REACH: usize = 4;
 
 /// Sorts `keys` from the least to the greatest. Floats are in the order of `total_cmp`, and keep
@@ -39,7 +40,9 @@ pub fn sort_pairs<K: RadixKey, V: DeviceType + Copy + 'static>(
     values: &mut (impl Writable<V> + ?Sized),
 ) -> Result<()> {
     let (keys, values) = (host::view_mut(keys), host::view_mut(values));
-    if sweep::fits::<K, V, THREADS, WARPS, WORDS>(on) {
+    if const { size_of::<V>() > 0 } && sweep::fits::<K, V, THREADS, WARPS, PAIR_WORDS>(on) {
+        sort_in_sweeps::<K, V, THREADS, WARPS, PAIR_WORDS, REACH>(on, keys, values)
+    } else if sweep::fits::<K, V, THREADS, WARPS, WORDS>(on) {
         sort_in_sweeps::<K, V, THREADS, WARPS, WORDS, REACH>(on, keys, values)
     } else {
         sort_in_passes(on, keys, values)

@@ -108,12 +108,14 @@ pub fn plain<T: Factor, O: Number, I: DeviceType, E: Epilogue<T::Sum, O, I>>(
 ) -> Result<()> {
     let (has, bytes) = (host::capabilities(job.on), size_of::<T::Sum>());
     let fits = |sums: usize| sums * bytes + 16 <= has.shared_memory_per_block;
+    // That tile has room for few terms, so it reads short pieces of a transposed `b`.
+    let widest = if job.layout.b.transposed == 0 { 319.0 } else { 360.0 };
     let has_room = bytes == 4 && fits(2 * 16 * (132 + 132)) && has.max_threads_per_block >= 256;
     let offers = [
         fits(2 * 8 * (68 + 68)).then_some(cost([64, 64], 52.0, 4, true)),
         fits(2 * 16 * (20 + 132)).then_some(cost([16, 128], 36.0, 4, true)),
-        has_room.then_some(cost([128, 128], 180.0, 1, false)),
-        has_room.then_some(cost([128, 128], 174.0, 2, false)),
+        has_room.then_some(cost([128, 128], 171.0, 1, false)),
+        has_room.then_some(cost([128, 256], widest, 1, false)),
     ];
     if has.is_cpu || has.max_threads_per_block < 128 || offers[0].is_none() {
         return Direct::<16>.run(job);
@@ -122,7 +124,7 @@ pub fn plain<T: Factor, O: Number, I: DeviceType, E: Epilogue<T::Sum, O, I>>(
         (0, parts) => Split(Tiled::<64, 64, 8, 8, 4>, parts).run(job),
         (1, parts) => Split(Tiled::<16, 128, 16, 4, 4>, parts).run(job),
         (2, _) => Tiled::<128, 128, 16, 8, 8>.run(job),
-        _ => Tiled::<128, 128, 16, 16, 8>.run(job),
+        _ => Tiled::<128, 256, 8, 8, 16>.run(job),
     }
 }
 

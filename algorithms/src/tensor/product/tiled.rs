@@ -193,8 +193,10 @@ fn matmul_tiled<
                 std::array::from_fn(|i| a_panel[term].0[spread::<ROWS, DOWN>(down, i)]);
             let rights: [T::Sum; ACROSS] =
                 std::array::from_fn(|j| b_panel[term].0[spread::<COLUMNS, ACROSS>(across, j)]);
-            for i in unroll(0..DOWN) {
-                for j in unroll(0..ACROSS) {
+            // Back and forth, each product shares a factor with the last, which a GPU keeps at hand.
+            for j in unroll(0..ACROSS) {
+                for nth in unroll(0..DOWN) {
+                    let i = if j % 2 == 0 { nth } else { DOWN - 1 - nth };
                     sums[i][j] = sums[i][j].add_product(lefts[i], rights[j]);
                 }
             }

@@ -124,5 +124,6 @@ pub fn run(sweep: &mut Sweep<'_>) {
         sorts::<512, 16, 24, 4>,
     ];
     add(sweep, "sort", Problem::sort, &super::sort_keys, &sorts);
-    add(sweep, "pairs", Problem::sort_pairs, &super::sort_halves, &[pairs::<256, 8, 32, 4>, pairs::<256, 8, 40, 4>, pairs::<256, 8, 64, 4>, pairs::<384, 12, 32, 4>, pairs::<384, 12, 40, 4>, pairs::<512, 16, 32, 4>, pairs::<512, 16, 24, 4>]);
+    let pairs = [pairs::<256, 8, 48, 4>, pairs::<384, 12, 40, 4>];
+    add(sweep, "sort-pairs", Problem::sort_pairs, &super::sort_halves, &pairs);
 }

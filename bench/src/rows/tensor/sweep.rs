@@ -45,7 +45,7 @@ fn products<'a, T: sarek::algorithms::Real<Sum = f32>>(
 fn single<'a>(sweep: &mut Sweep<'a>) {
     let variants = variants!(product::Problem<'a, f32>;
         Best,
-        Tiled::<128, 128, 8, 16, 8>,
+        Tiled::<128, 256, 8, 8, 16>,
         Tiled::<128, 128, 16, 8, 16>,
         Tiled::<128, 128, 16, 16, 8>,
         Tiled::<128, 128, 8, 8, 8>,
@@ -64,7 +64,6 @@ fn half<'a>(sweep: &mut Sweep<'a>) {
         Best,
         Hopper::<2, 4, 16, 4, 2, 2>,
         Hopper::<2, 4, 16, 3, 2, 4>,
-        Hopper::<2, 4, 16, 4, 1, 2>,
         Hopper::<2, 4, 16, 3, 1, 4>,
         Hopper::<2, 3, 12, 4, 2, 3>,
         Hopper::<2, 2, 8, 6, 2, 2>,
