@@ -33,8 +33,8 @@ fn signed_integers_wrap_in_an_unsigned_type() {
         "%a: i32, %b: i32 = load m0[0u32]
         %c: i32 = mul %a, %b; %d: i32 = add %c, -1i32; %e: i32 = neg %d; store m1[0u32], %e",
     );
-    assert_holds(&cuda, &["y[0] = (i32)-((u32)v0.x * (u32)v0.y - 1u);"]);
-    assert_holds(&opencl, &["y[0] = (int)-((uint)v0.x * (uint)v0.y - 1u);"]);
+    assert_holds(&cuda, &["y[0] = (i32)(sk_opaque(~((u32)v0.x * (u32)v0.y - 1u)) + 1u);"]);
+    assert_holds(&opencl, &["y[0] = (int)(sk_opaque(~((uint)v0.x * (uint)v0.y - 1u)) + 1u);"]);
 }
 
 #[test]
