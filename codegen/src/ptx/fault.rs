@@ -1,10 +1,10 @@
 //! Failed checks. See [`super::abi`] for the protocol.
 //!
 //! A check costs one branch, to a stub after the function's code. The stubs gather their values in
-//! the same registers, and share the code that reports them. The thread then ends with `exit`:
-//! `trap` would ruin the whole CUDA context.
+//! the same registers, and share the code that reports them unless threads may wait for that. The
+//! thread then ends with `exit`: `trap` would ruin the whole CUDA context.
 
-use sarek_ir::ir::{Axis, CmpOp, Pos, SiteId, Type, Value};
+use sarek_ir::ir::{Axis, CmpOp, Intrinsic, Op, Pos, SiteId, Type, Value};
 
 use super::abi;
 use super::address::Address;
@@ -72,6 +72,10 @@ impl<'a> Emitter<'a> {
         let (site, lane, report) =
             (self.asm.reg(Class::B32), self.asm.reg(Class::B32), self.asm.mark());
         let args: Vec<_> = (0..self.usage.fault_args).map(|_| self.asm.reg(Class::B64)).collect();
+        // Where stubs join, `ptxas` has a thread wait for the rest of its warp, which may be in a
+        // loop that only this report can end.
+        let is_awaited =
+            self.kernel.module.any(|_, inst| inst.op == Op::Intrinsic(Intrinsic::StopIfFaulted));
         for stub in std::mem::take(&mut self.faults) {
             self.asm.land(stub.mark);
             self.locate(stub.pos);
@@ -85,16 +89,21 @@ impl<'a> Emitter<'a> {
                 });
                 self.asm.mov(arg, bits);
             }
-            self.asm.jump(report);
+            if is_awaited { self.report(site, lane, &args) } else { self.asm.jump(report) }
         }
-        self.asm.land(report);
+        if !is_awaited {
+            self.asm.land(report);
+            self.report(site, lane, &args);
+        }
+    }
 
+    fn report(&mut self, site: Operand, lane: Operand, args: &[Operand]) {
         let (slot, number) = self.claim_slot();
         let mut fields =
             vec![(abi::SLOT_LAUNCH_NUMBER, number), (abi::SLOT_SITE, site), (abi::SLOT_LANE, lane)];
         let thread = Axis::ALL.map(|axis| self.global_index(axis, Type::Usize));
         fields.extend((abi::SLOT_THREAD..).step_by(8).zip(thread));
-        fields.extend((abi::SLOT_ARGS..).step_by(8).zip(args));
+        fields.extend((abi::SLOT_ARGS..).step_by(8).zip(args.iter().copied()));
         for (offset, value) in fields {
             put!(self.asm.text, "\tst.global", value.class().suffix(), " ", field(slot, offset));
             put!(self.asm.text, ", ", value, ";\n");

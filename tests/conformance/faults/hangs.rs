@@ -116,6 +116,28 @@ fn a_wait_with_a_huge_limit_ends_though_the_thread_that_it_waits_for_has_faulted
     }
 }
 
+/// Each thread reads the flag that `places` names for it, once its own element of `x` is there.
+#[kernel]
+pub fn wait_between_checks(places: &[u32], x: &[u32], flags: &[Atomic<u32>]) {
+    let wanted = x[places[global_id()] as usize]; // <- before
+    for round in 0..u64::MAX {
+        if flags[places[round as usize % 2] as usize].load() == wanted {
+            break;
+        }
+    }
+}
+
+#[test]
+fn a_long_wait_ends_though_it_has_checks_of_its_own() {
+    for (device, stream) in streams() {
+        let places: Vec<u32> = (0..64).map(|thread| u32::from(thread == 5)).collect();
+        let (places, x) = (device.upload(&places).unwrap(), device.upload(&[9]).unwrap());
+        let (grid, mut flags) = (Grid::blocks(1, 64), device.zeros(1).unwrap());
+        wait_between_checks::launch(&stream, grid, &places, &x, &mut flags).unwrap();
+        assert_error!(stream.sync(), Fault, marked!("before"), "thread (5, 0, 0)");
+    }
+}
+
 #[test]
 fn a_lock_whose_holder_has_faulted_stops_no_one() {
     #[kernel]

@@ -1,5 +1,5 @@
 //! What would panic is a fault.
 
 mod causes;
-mod hangs;
+pub mod hangs;
 mod reporting;

@@ -94,6 +94,18 @@ fn assemble(ptxas: &Path, arch: &str, source: &Path) {
 
 /// Checks that both routes give SASS with all of `wanted` and none of `unwanted`, nor any spill.
 fn assert_sass(kernel: Kernel, threads: u32, wanted: &[&str], unwanted: &[&str]) {
+    examine_sass(kernel, threads, |route, sass| {
+        for name in wanted {
+            assert!(sass.contains(name), "{route} has no {name}:\n{sass}");
+        }
+        for name in unwanted.iter().chain(&["STL", "LDL"]) {
+            assert!(!sass.contains(name), "{route} has {name}:\n{sass}");
+        }
+    });
+}
+
+/// Shows `examine` each route's name and SASS.
+fn examine_sass(kernel: Kernel, threads: u32, examine: impl Fn(&str, &str)) {
     let (Some(ptxas), Some(nvdisasm)) = (tool("SAREK_TEST_PTXAS"), tool("SAREK_TEST_NVDISASM"))
     else {
         return;
@@ -102,15 +114,7 @@ fn assert_sass(kernel: Kernel, threads: u32, wanted: &[&str], unwanted: &[&str])
         env::temp_dir().join(format!("sarek-{}-{}.ptx", std::process::id(), kernel.name()));
     let (cubin, options) =
         (source.with_extension("cubin"), ptx::Options::for_device(90, 13_000).unwrap());
-    let check = |route: &str| {
-        let sass = run(&nvdisasm, &["--print-code"], &cubin);
-        for name in wanted {
-            assert!(sass.contains(name), "{route} has no {name}:\n{sass}");
-        }
-        for name in unwanted.iter().chain(&["STL", "LDL"]) {
-            assert!(!sass.contains(name), "{route} has {name}:\n{sass}");
-        }
-    };
+    let check = |route: &str| examine(route, &run(&nvdisasm, &["--print-code"], &cubin));
     let module = specialised(kernel, threads, options.dialect());
     let arch = if module.hardware.is_specific() { "sm_90a" } else { "sm_90" };
     fs::write(&source, ptx::emit(&module, &options).unwrap().text).unwrap();
@@ -193,4 +197,13 @@ fn shaders_for_a_gpus_shapes_are_valid() {
         run(&glslang, &["--target-env", "vulkan1.2", "-o", binary.to_str().unwrap()], &source);
     }
     [source, binary].iter().for_each(|file| fs::remove_file(file).unwrap());
+}
+
+/// The others in its warp could not come to such a meeting until it had reported.
+#[test]
+fn a_thread_reports_its_fault_without_meeting_its_warp() {
+    examine_sass(crate::faults::hangs::wait_between_checks::kernel(), 64, |route, sass| {
+        let report = sass.find("CALL").or(sass.find("ATOMG")).unwrap();
+        assert!(!sass[..report].contains("BSYNC"), "{route}:\n{sass}");
+    });
 }
