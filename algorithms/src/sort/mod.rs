@@ -16,6 +16,7 @@ use crate::{Buffer, DeviceType, Executor, Result, ViewMut, Writable};
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / crate::plan::WARP;
 const WORDS: usize = 48;
+/// With values a tile has fewer keys, so it takes more where there is room.
 const PAIR_WORDS: usize = 64;
 const REACH: usize = 4;
 

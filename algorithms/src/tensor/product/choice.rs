@@ -108,7 +108,7 @@ pub fn plain<T: Factor, O: Number, I: DeviceType, E: Epilogue<T::Sum, O, I>>(
 ) -> Result<()> {
     let (has, bytes) = (host::capabilities(job.on), size_of::<T::Sum>());
     let fits = |sums: usize| sums * bytes + 16 <= has.shared_memory_per_block;
-    // That tile has room for few terms, so it reads short pieces of a transposed `b`.
+    // The widest tile has room for few terms, so it reads short pieces of a transposed `b`.
     let widest = if job.layout.b.transposed == 0 { 319.0 } else { 360.0 };
     let has_room = bytes == 4 && fits(2 * 16 * (132 + 132)) && has.max_threads_per_block >= 256;
     let offers = [

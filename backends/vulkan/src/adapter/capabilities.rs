@@ -13,6 +13,7 @@ use crate::queue::SPILL_BYTES;
 const MAX_BLOCKS: usize = i32::MAX as usize;
 /// Vulkan states no limit. This much compiles in reasonable time.
 const LOCAL_MEMORY_PER_THREAD: usize = 64 << 10;
+const INLINE_TABLE_BYTES: u32 = 256;
 
 /// NVIDIA's driver makes no pipeline whose local memory, for all the threads that can run at once,
 /// would reach 4 GiB. This leaves a few hundred bytes of that for spilled registers.
@@ -20,12 +21,6 @@ fn local_memory_per_thread(resident_threads: u32) -> usize {
     let share = (u32::MAX / resident_threads.max(1)) as usize;
     (share.saturating_sub(256) / 1024 * 1024).min(LOCAL_MEMORY_PER_THREAD)
 }
-
-#[test]
-fn an_h100_has_the_local_memory_that_its_driver_compiles() {
-    assert_eq!([132 * 2048, 0].map(local_memory_per_thread), [15 << 10, 64 << 10]);
-}
-const INLINE_TABLE_BYTES: u32 = 256;
 
 impl Hardware {
     pub fn features(&self) -> Features {
@@ -114,4 +109,9 @@ impl Hardware {
         has.is_cpu = limits.is_cpu;
         has
     }
+}
+
+#[test]
+fn an_h100_has_the_local_memory_that_its_driver_compiles() {
+    assert_eq!([132 * 2048, 0].map(local_memory_per_thread), [15 << 10, 64 << 10]);
 }
