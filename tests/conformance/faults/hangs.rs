@@ -130,11 +130,12 @@ pub fn wait_between_checks(places: &[u32], x: &[u32], flags: &[Atomic<u32>]) {
 #[test]
 fn a_long_wait_ends_though_it_has_checks_of_its_own() {
     for (device, stream) in streams() {
-        let places: Vec<u32> = (0..64).map(|thread| u32::from(thread == 5)).collect();
+        // The first thread must be the one: PoCL starts no other until it has ended.
+        let places: Vec<u32> = (0..64).map(|thread| u32::from(thread == 0)).collect();
         let (places, x) = (device.upload(&places).unwrap(), device.upload(&[9]).unwrap());
-        let (grid, mut flags) = (Grid::blocks(1, 64), device.zeros(1).unwrap());
+        let (grid, mut flags) = (Grid::blocks(1, 64), device.zeros(2).unwrap());
         wait_between_checks::launch(&stream, grid, &places, &x, &mut flags).unwrap();
-        assert_error!(stream.sync(), Fault, marked!("before"), "thread (5, 0, 0)");
+        assert_error!(stream.sync(), Fault, marked!("before"), "thread (0, 0, 0)");
     }
 }
 
