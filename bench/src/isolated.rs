@@ -146,15 +146,13 @@ fn a_row_that_ends_its_process_or_hangs_loses_no_other() {
         echo 'sarek-bench: {"outcome": {"skipped": "fine"}}'
     done
     echo 'sarek-bench: {"finished": true}'"#;
-    let folder = env::temp_dir().join(format!("sarek-bench-test-{}", process::id()));
-    fs::create_dir(&folder).unwrap();
+    let folder = sarek_test_support::TempFolder::empty();
     let mut devices = Vec::new();
     let outcomes = supervise(&folder, &mut devices, || {
         let mut command = Command::new("sh");
-        command.args(["-c", WORKER, "sh"]).arg(&folder);
+        command.args(["-c", WORKER, "sh"]).arg(&*folder);
         Ok(command)
     });
-    fs::remove_dir_all(folder).unwrap();
     let outcomes = outcomes.unwrap();
     let lost = outcomes.iter().map(|(name, it)| (&**name, matches!(it, Outcome::Failed(_))));
     let want = [("first", false), ("ends", true), ("hangs", true), ("last", false)];

@@ -1,8 +1,7 @@
 //! What can be checked with no GPU and no clock.
 
-use std::env;
-
 use sarek::prelude::*;
+use sarek_test_support::needed;
 use serde_json::Value;
 
 use crate::contest::Rig;
@@ -29,10 +28,7 @@ fn native_code_the_interpreter_pocl_and_rayon_agree() {
 
 #[test]
 fn every_peer_compiles() {
-    if let Err(error) = sarek_cuda::Nvrtc::get() {
-        assert!(env::var_os("CI").is_none(), "{error}");
-        return eprintln!("skipped: {error}");
-    }
+    let Some(_) = needed(sarek_cuda::Nvrtc::get()) else { return };
     for source in SOURCES {
         assert!(source.compile(90).unwrap().starts_with(b"\x7FELF"), "{}", source.name);
     }

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use sarek::Device;
+use sarek_test_support::{missing, skip};
 use serde_json::Value;
 
 #[test]
@@ -18,8 +19,7 @@ fn every_route_that_opens_gives_checked_figures() {
             Ok(_) => assert!(row["sarek"].as_f64().is_some_and(|figure| figure > 0.0), "{row}"),
             Err(error) => {
                 assert_eq!(row["status"], "skipped", "{row}");
-                assert!(route.starts_with("cuda") || std::env::var_os("CI").is_none(), "{error}");
-                eprintln!("skipped {}: {error}", row["name"]);
+                if route.starts_with("cuda") { skip(error) } else { missing(error) }
             }
         }
     }

@@ -1,10 +1,10 @@
 //! The program, run as a user runs it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sarek_runtime::backend::DiskCache;
+use sarek_test_support::TempFolder;
 use serde_json::{Value, json};
 
 /// The program, on a machine whose only drivers are those that cannot be hidden.
@@ -37,13 +37,6 @@ fn fails(command: &mut Command, code: i32, words: &str) {
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!((output.status.code(), output.stdout), (Some(code), vec![]), "{message}");
     assert!(message.starts_with("sarek: ") && message.contains(words), "{message}");
-}
-
-fn scratch(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("cli-{name}"));
-    let _ = fs::remove_dir_all(&folder);
-    fs::create_dir_all(&folder).unwrap();
-    folder
 }
 
 #[test]
@@ -126,10 +119,10 @@ fn a_bad_variable_is_explained_and_the_command_goes_on() {
 
 #[test]
 fn clearing_removes_the_entries_that_were_shown_and_no_other_file() {
-    let folder = scratch("cache");
+    let folder = TempFolder::empty();
     let run = |line| {
         let mut command = sarek(line);
-        command.env("SAREK_CACHE_DIR", &folder);
+        command.env("SAREK_CACHE_DIR", &*folder);
         command
     };
     for (device, bytes) in [("a", 10), ("b", 5000)] {
@@ -141,7 +134,7 @@ fn clearing_removes_the_entries_that_were_shown_and_no_other_file() {
     let others = others.map(|name| folder.join(name.replace('#', hash)));
     others.iter().for_each(|path| fs::write(path, "mine").unwrap());
 
-    let shown = json!({"folder": folder, "entries": 2, "bytes": 12288, "limit_bytes": 256 << 20});
+    let shown = json!({"folder": &*folder, "entries": 2, "bytes": 12288, "limit_bytes": 256 << 20});
     assert_eq!(parsed(&mut run("cache")), shown);
     let table =
         format!("folder   {}\nentries  2\nsize     12 KiB\nlimit    256 MiB\n", folder.display());
@@ -156,7 +149,8 @@ fn clearing_removes_the_entries_that_were_shown_and_no_other_file() {
 
 #[test]
 fn a_missing_folder_is_empty_and_a_file_in_its_place_is_an_error() {
-    let path = scratch("missing").join("cache");
+    let parent = TempFolder::empty();
+    let path = parent.join("cache");
     for line in ["cache", "cache clear"] {
         assert!(text(sarek(line).env("SAREK_CACHE_DIR", &path)).contains("0 B"));
         assert!(!path.exists());

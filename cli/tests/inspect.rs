@@ -2,7 +2,8 @@
 
 use std::process::{Command, Output};
 
-use sarek_abi_tests::{OPENCL_C, PTX, TempFile, clang, ptxas};
+use sarek_abi_tests::{OPENCL_C, PTX, clang, ptxas};
+use sarek_test_support::TempFile;
 use serde_json::{Value, json};
 
 fn inspect(file: &[u8], options: &str) -> Output {

@@ -1,22 +1,19 @@
 //! The whole program, from its arguments to its file, on the device that `SAREK_DEVICE` names.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::{env, fs, process};
+use std::fs;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgba};
+use sarek_test_support::TempFolder;
 
 use crate::{files, run};
 
-/// A folder that lasts as long as a test.
-struct Folder(PathBuf);
+struct Folder(TempFolder);
 
 impl Folder {
-    fn new(test: &str) -> Self {
-        let path = env::temp_dir().join(format!("sarek-edges-{}-{test}", process::id()));
-        fs::create_dir_all(&path).unwrap();
-        Self(path)
+    fn new() -> Self {
+        Self(TempFolder::empty())
     }
 
     fn run(&self, input: &str, output: &str) -> crate::Result<String> {
@@ -32,12 +29,6 @@ impl Folder {
     fn assert_refused(&self, input: &str, output: &str, words: &[&str]) {
         let message = self.run(input, output).unwrap_err().to_string();
         assert!(words.iter().all(|word| message.contains(word)), "{message}");
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
     }
 }
 
@@ -80,7 +71,7 @@ fn assert_matches_reference(edges: &GrayImage, picture: &DynamicImage) {
 
 #[test]
 fn every_colour_type_matches_the_reference() {
-    let (folder, source) = (Folder::new("colours"), pattern(67, 45));
+    let (folder, source) = (Folder::new(), pattern(67, 45));
     let pictures: [DynamicImage; 8] = [
         source.to_luma8().into(),
         source.to_luma_alpha8().into(),
@@ -99,7 +90,7 @@ fn every_colour_type_matches_the_reference() {
 
 #[test]
 fn thin_pictures_match_the_reference() {
-    let folder = Folder::new("sizes");
+    let folder = Folder::new();
     for (width, height) in [(2, 2), (1, 300), (300, 1), (5000, 3)] {
         let picture = pattern(width, height);
         picture.save(folder.0.join("in.png")).unwrap();
@@ -109,7 +100,7 @@ fn thin_pictures_match_the_reference() {
 
 #[test]
 fn a_flat_picture_is_black() {
-    let folder = Folder::new("flat");
+    let folder = Folder::new();
     for (width, height) in [(1, 1), (40, 30)] {
         GrayImage::from_pixel(width, height, Luma([77])).save(folder.0.join("in.png")).unwrap();
         assert_eq!(folder.edges("in.png"), GrayImage::new(width, height));
@@ -120,7 +111,7 @@ fn a_flat_picture_is_black() {
 fn a_jpeg_is_known_by_its_content_and_turned_upright() {
     // A big-endian TIFF directory whose one entry is orientation 6: turn a quarter clockwise.
     const EXIF: &[u8] = b"MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
-    let (folder, mut bytes) = (Folder::new("jpeg"), Vec::new());
+    let (folder, mut bytes) = (Folder::new(), Vec::new());
     let mut encoder = JpegEncoder::new(&mut bytes);
     encoder.set_exif_metadata(EXIF.to_vec()).unwrap();
     pattern(48, 20).to_rgb8().write_with_encoder(encoder).unwrap();
@@ -131,7 +122,7 @@ fn a_jpeg_is_known_by_its_content_and_turned_upright() {
 
 #[test]
 fn with_no_file_it_renders_a_scene_and_reports_each_kernel() {
-    let folder = Folder::new("scene");
+    let folder = Folder::new();
     let report = run(["-o".into(), folder.0.join("out.png").into()]).unwrap();
     assert!(report.contains(sarek::Device::best().unwrap().name()), "{report}");
     assert_eq!(report.matches("GB/s").count(), 6, "{report}");
@@ -141,7 +132,7 @@ fn with_no_file_it_renders_a_scene_and_reports_each_kernel() {
 
 #[test]
 fn a_bad_input_is_named_with_its_cause() {
-    let folder = Folder::new("inputs");
+    let folder = Folder::new();
     fs::create_dir(folder.0.join("album")).unwrap();
     fs::write(folder.0.join("nothing.png"), "").unwrap();
     fs::write(folder.0.join("notes.png"), "some text").unwrap();
@@ -168,7 +159,7 @@ fn a_bad_input_is_named_with_its_cause() {
 
 #[test]
 fn a_picture_too_large_for_the_device_is_refused() {
-    let folder = Folder::new("large");
+    let folder = Folder::new();
     let path = folder.0.join("in.png");
     GrayImage::new(1000, 900).save(&path).unwrap();
     let message = files::read(&path, 1 << 20).unwrap_err().to_string();
@@ -177,7 +168,7 @@ fn a_picture_too_large_for_the_device_is_refused() {
 
 #[test]
 fn a_bad_output_is_refused_and_the_input_is_kept() {
-    let folder = Folder::new("outputs");
+    let folder = Folder::new();
     let input = folder.0.join("in.png");
     pattern(9, 9).save_with_format(&input, ImageFormat::Png).unwrap();
     let before = fs::read(&input).unwrap();

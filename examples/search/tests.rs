@@ -1,12 +1,13 @@
 //! `sample.jsonl` is `peer.py reference sample.txt`, by sentence-transformers 5.3.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::sync::LazyLock;
-use std::{env, fs, process};
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use sarek::prelude::*;
+use sarek_test_support::{TempFolder, needed};
 use serde_json::Value;
 
 use crate::model::{Config, DEFAULT, Files};
@@ -23,35 +24,15 @@ fn model() -> Option<&'static Files> {
         let fetched = Config::read(&files)
             .and_then(|_| fetch("tokenizer.json"))
             .and_then(|()| fetch("model.safetensors"));
-        if let Err(error) = fetched {
-            assert!(env::var_os("CI").is_none(), "{error}");
-            eprintln!("skipped: {error}");
-            return None;
-        }
-        Some(files)
+        needed(fetched).map(|()| files)
     });
     FILES.as_ref()
 }
 
-struct Folder(PathBuf);
-
-impl Folder {
-    fn new(name: &str) -> Self {
-        let path = env::temp_dir().join(format!("sarek-search-{}-{name}", process::id()));
-        fs::create_dir_all(&path).unwrap();
-        Self(path)
-    }
-
-    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) -> String {
-        fs::write(self.0.join(name), bytes).unwrap();
-        self.0.join(name).to_str().unwrap().to_owned()
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        fs::remove_dir_all(&self.0).unwrap();
-    }
+/// Writes a file, and gives its path.
+fn put(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> String {
+    fs::write(folder.join(name), bytes).unwrap();
+    folder.join(name).to_str().unwrap().to_owned()
 }
 
 fn run(arguments: &[&str]) -> Result<String, String> {
@@ -84,20 +65,20 @@ fn first_lines(count: usize) -> String {
 
 #[test]
 fn embeddings_are_those_of_the_python_package() {
-    let (Some(_), folder) = (model(), Folder::new("embeddings")) else { return };
-    assert_like_pythons(&run(&[&folder.put("a.txt", SAMPLE), "--embed"]).unwrap(), 7, 1e-4);
+    let (Some(_), folder) = (model(), TempFolder::empty()) else { return };
+    assert_like_pythons(&run(&[&put(&folder, "a.txt", SAMPLE), "--embed"]).unwrap(), 7, 1e-4);
 }
 
 #[test]
 fn a_query_finds_the_line_with_its_meaning() {
-    let (Some(_), folder) = (model(), Folder::new("query")) else { return };
-    let file = folder.put("a.txt", first_lines(4));
+    let (Some(_), folder) = (model(), TempFolder::empty()) else { return };
+    let file = put(&folder, "a.txt", first_lines(4));
     let found = rows(&run(&[&file, "how is", "bread made?", "--top=2", "--json"]).unwrap());
     assert_eq!((found.len(), &found[0]["line"]), (2, &3.into()));
     assert!(found[0]["score"].as_f64() > found[1]["score"].as_f64());
 
     // One line and one query have one shape, so the line replays a graph.
-    let file = folder.put("b.txt", first_lines(1));
+    let file = put(&folder, "b.txt", first_lines(1));
     let found = run(&[&file, "A graphics card runs thousands of threads at once.", "--json"]);
     let expected = rows(include_str!("sample.jsonl"));
     let score = rows(&found.unwrap())[0]["score"].as_f64().unwrap();
@@ -106,21 +87,21 @@ fn a_query_finds_the_line_with_its_meaning() {
 
 #[test]
 fn a_folder_of_f16_weights_works_and_a_damaged_one_is_explained() {
-    let (Some(files), folder) = (model(), Folder::new("half")) else { return };
+    let (Some(files), folder) = (model(), TempFolder::empty()) else { return };
     let read = |name| files.read(name, |bytes| Ok(bytes.to_vec())).unwrap();
-    let file = folder.put("a.txt", first_lines(2));
+    let file = put(&folder, "a.txt", first_lines(2));
     let embed =
-        || run(&[&file, "--embed", "--precision", "f16", "--model", folder.0.to_str().unwrap()]);
+        || run(&[&file, "--embed", "--precision", "f16", "--model", folder.to_str().unwrap()]);
     assert!(embed().unwrap_err().contains("has no config.json"));
 
     let config = String::from_utf8(read("config.json")).unwrap();
-    folder.put("config.json", config.replace("\"bert\"", "\"mpnet\""));
+    put(&folder, "config.json", config.replace("\"bert\"", "\"mpnet\""));
     assert!(embed().unwrap_err().contains("`model_type` is \"mpnet\""));
 
     let weights = read("model.safetensors");
-    folder.put("config.json", &config);
-    folder.put("tokenizer.json", read("tokenizer.json"));
-    folder.put("model.safetensors", &weights[..1 << 20]);
+    put(&folder, "config.json", &config);
+    put(&folder, "tokenizer.json", read("tokenizer.json"));
+    put(&folder, "model.safetensors", &weights[..1 << 20]);
     assert!(embed().unwrap_err().starts_with("model.safetensors of"));
 
     let mut tensors = SafeTensors::deserialize(&weights).unwrap().tensors();
@@ -133,10 +114,10 @@ fn a_folder_of_f16_weights_works_and_a_damaged_one_is_explained() {
     let views = tensors.iter().zip(&halves).map(|((name, tensor), data)| {
         (name, TensorView::new(Dtype::F16, tensor.shape().into(), data.as_flattened()).unwrap())
     });
-    folder.put("model.safetensors", safetensors::serialize(views, None).unwrap());
+    put(&folder, "model.safetensors", safetensors::serialize(views, None).unwrap());
     assert_like_pythons(&embed().unwrap(), 2, 1e-3);
 
-    folder.put("config.json", config.replace("30522", "30523"));
+    put(&folder, "config.json", config.replace("30522", "30523"));
     assert!(embed().unwrap_err().contains("is [30522, 384], and config.json says [30523, 384]"));
 }
 
@@ -177,8 +158,8 @@ fn what_is_not_text_is_explained() {
 
 #[test]
 fn mistakes_in_the_arguments_are_named() {
-    let folder = Folder::new("arguments");
-    let file = &*folder.put("a.txt", "text");
+    let folder = TempFolder::empty();
+    let file = &*put(&folder, "a.txt", "text");
     for (arguments, message) in [
         (&[][..], "name a text file"),
         (&[file, " "], "give a query"),

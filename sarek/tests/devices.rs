@@ -1,11 +1,11 @@
 //! Devices and buffers through the public names, on the CPU.
 
 use std::borrow::Cow;
-use std::process::Command;
 use std::sync::Arc;
 
 use sarek::prelude::*;
 use sarek::{Backend, ErrorKind, Executor, Readable, Writable};
+use sarek_test_support::{is_child, passes, this_test};
 
 #[test]
 fn the_cpu_is_always_there_and_is_one_device() {
@@ -19,35 +19,30 @@ fn the_cpu_is_always_there_and_is_one_device() {
 
 #[test]
 fn a_bad_sarek_device_is_an_error_and_not_a_fallback() {
-    if std::env::var_os("SAREK_DEVICE").is_some_and(|spec| spec == "cdua") {
+    if is_child() {
         let error = Device::best().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::NoDevice);
         return println!("{error}");
     }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", "--nocapture", "a_bad_sarek_device_is_an_error_and_not_a_fallback"]);
-    let output = child.env("SAREK_DEVICE", "cdua").output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("SAREK_DEVICE: cannot open `cdua`"), "{text}");
+    let text = passes(this_test().env("SAREK_DEVICE", "cdua")).out;
+    assert!(text.contains("SAREK_DEVICE: cannot open `cdua`"), "{text}");
 }
 
 #[test]
 fn missing_drivers_say_why_and_leave_the_cpu() {
-    if std::env::var_os("OCL_ICD_VENDORS").is_some_and(|folder| folder == "no-such-folder") {
+    if is_child() {
         for name in ["cuda", "cuda+nvrtc", "vulkan", "vulkan+glsl", "opencl"] {
             assert_eq!(Device::open(name).unwrap_err().kind(), ErrorKind::NoDevice, "{name}");
         }
         let working = Backend::all().into_iter().filter(|backend| backend.devices().is_ok());
         assert_eq!(working.map(|backend| backend.name()).collect::<Vec<_>>(), ["cpu", "checker"]);
         assert_eq!((Device::all().len(), Device::best().unwrap().backend()), (1, "cpu"));
-        return println!("only the CPU");
+        return;
     }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", "--nocapture", "missing_drivers_say_why_and_leave_the_cpu"]);
+    let mut child = this_test();
     let hidden = ["OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
     child.envs(hidden.map(|name| (name, "no-such-folder"))).env("CUDA_VISIBLE_DEVICES", "");
-    let output = child.env_remove("SAREK_DEVICE").env_remove("OCL_ICD_FILENAMES").output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains("only the CPU"), "{output:?}");
+    passes(child.env_remove("SAREK_DEVICE").env_remove("OCL_ICD_FILENAMES"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use sarek::algorithms::Operator;
 use sarek::algorithms::block::{self, by_subgroups};
 use sarek::prelude::*;
 use sarek_algorithms::tuning::Method;
+use sarek_test_support::skip;
 use sarek_tests::assert_error;
 
 use crate::operators::{Affine, COMPOSE, Compose, maps, prefixes};
@@ -68,7 +69,7 @@ fn a_block_of_any_shape_scans_in_order() {
 fn subgroups_of_any_size_give_the_same() {
     let mut devices = vec![sarek_tests::device()];
     if !devices[0].capabilities().features.unwrap().contains(Feature::Subgroups) {
-        return eprintln!("skipped: the device has no subgroups");
+        return skip("the device has no subgroups");
     }
     for size in [4, 64].into_iter().filter(|_| sarek_tests::device().backend() == "checker") {
         let mut options = sarek::checker::Options::default();

@@ -3,6 +3,7 @@
 use sarek::algorithms::{function, histogram, histogram_by};
 use sarek::prelude::*;
 use sarek_algorithms::tuning::Method;
+use sarek_test_support::skip;
 
 use crate::ways::{self, Way, each, is_thorough, lengths, values};
 
@@ -32,7 +33,7 @@ fn elements_are_counted_in_few_bins_or_many() {
 #[test]
 fn numbers_outside_the_bins_are_left_out() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     let device = sarek_tests::device();
     let mut counts = device.zeros::<u32>(3).unwrap();
@@ -48,7 +49,7 @@ fn numbers_outside_the_bins_are_left_out() {
 fn a_function_picks_the_bin_and_counts_may_have_64_bits() {
     let device = sarek_tests::device();
     if !is_thorough() || !device.capabilities().features.unwrap().contains(Feature::Atomic64) {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     let (input, mut want) = (values::<u8>(20_011), [0u64; 9]);
     input.iter().for_each(|x| want[x.count_ones() as usize] += 1);

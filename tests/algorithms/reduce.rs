@@ -3,6 +3,7 @@
 use sarek::algorithms::{Chain, Max, Min, Operator, Product, Sum, reduce, sum};
 use sarek::num::Number;
 use sarek::prelude::*;
+use sarek_test_support::skip;
 use sarek_tests::{Sample, assert_error};
 
 use crate::operators::{COMPOSE, Permute, maps, permutations, prefixes};
@@ -46,7 +47,7 @@ fn the_device_itself_picks_a_method() {
 #[test]
 fn floats_sum_closely_and_to_the_same_bits_each_time() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     let input = fractions(300_007);
     let halves: Vec<bf16> = input.iter().map(|&x| bf16::from_f32(x)).collect();
@@ -67,7 +68,7 @@ fn the_operators_have_identities_and_pass_over_nans() {
     assert_eq!((Operator::<f16>::identity(&Min), Max.identity()), (f16::INFINITY, i128::MIN));
     assert_eq!((Product.identity(), Sum.identity()), (1u8, 0.0f64));
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     each(TWO_METHODS, &|way| {
         let input = way.upload(&[f32::NAN, 3.0, -2.5, f32::NAN, 7.0]);

@@ -6,6 +6,7 @@ use sarek::algorithms::{
 use sarek::num::Number;
 use sarek::prelude::*;
 use sarek_algorithms::tuning::{self, Buffers, Method, Running};
+use sarek_test_support::skip;
 use sarek_tests::{Same, Sample, assert_error};
 
 use crate::operators::{
@@ -49,7 +50,7 @@ fn integers_scan_with_wrapping_at_every_length() {
 #[test]
 fn floats_scan_closely_and_to_the_same_bits_each_time() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     let input = fractions(900_001);
     let exact = prefixes(&input.iter().map(|&x| f64::from(x)).collect::<Vec<_>>(), Sum);
@@ -86,7 +87,7 @@ fn an_operator_that_is_not_commutative_keeps_its_order() {
 #[test]
 fn enums_and_large_arrays_scan() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     each(METHODS, &|way| check_by(way, &readings(70_001), Latest));
     each(&[Method::Tiles], &|way| check_by(way, &permutations(201), Permute));

@@ -1,6 +1,7 @@
 //! Selections.
 
 use sarek::algorithms::{function, select, select_flagged};
+use sarek_test_support::skip;
 use sarek_tests::assert_error;
 
 use crate::operators::maps;
@@ -42,7 +43,7 @@ fn an_output_that_is_too_short_holds_the_first_of_them() {
 #[test]
 fn flags_select_elements_of_any_type() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     let (input, flags) = (maps(20_011), values::<bool>(20_011));
     let want: Vec<_> =

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use sarek::algorithms::{RadixKey, Sum, inclusive_scan, sort, sort_pairs};
 use sarek::prelude::*;
 use sarek_algorithms::tuning::Method;
+use sarek_test_support::skip;
 use sarek_tests::{Random, Same, Sample, assert_error};
 
 use crate::operators::{maps, prefixes};
@@ -124,7 +125,7 @@ fn lengths_must_agree() {
 #[test]
 fn a_recorded_sort_and_scan_replay_on_new_keys() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     each(METHODS, &|way| {
         let mut want = values::<u32>(12_601);

@@ -3,6 +3,7 @@
 use sarek::algorithms::transpose;
 use sarek::prelude::*;
 use sarek_algorithms::tuning::Method;
+use sarek_test_support::skip;
 use sarek_tests::{Same, assert_error};
 
 use crate::operators::{maps, permutations};
@@ -31,7 +32,7 @@ fn every_shape_is_transposed() {
 #[test]
 fn pieces_and_large_elements_are_transposed() {
     if !is_thorough() {
-        return eprintln!("skipped on this device");
+        return skip("not on this device");
     }
     ways::in_pieces(&[Method::Tiles], 100, &|way| check(way, &values::<u16>(350), 70, 5));
     for piece_bytes in [100, 5000] {

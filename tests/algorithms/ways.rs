@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use sarek::prelude::*;
 use sarek_algorithms::tuning::{Method, Plan};
+use sarek_test_support::skip;
 use sarek_tests::{Random, Same, Sample};
 
 /// A device with a plan, and a stream of its own, since tests run in parallel.
@@ -59,7 +60,7 @@ pub fn has_turn(method: Method) -> bool {
         (std::panic::Location::caller(), if method == Method::Runs { 2 } else { 4 });
     let has_turn = (caller.file().len() + caller.line() as usize) % turns == turn % turns;
     if !has_turn {
-        eprintln!("skipped {method:?} at {caller}: it is in another share");
+        skip("some methods are in another share");
     }
     has_turn
 }

@@ -12,4 +12,5 @@ mod matrices;
 mod numbers;
 mod optimiser;
 mod runtime;
+mod sass;
 mod seeds;

@@ -1,21 +1,19 @@
 //! The disk cache's reader gives what was written, or nothing.
 
 use std::fs;
-use std::path::Path;
 
 use sarek_runtime::backend::DiskCache;
+use sarek_test_support::TempFolder;
 
 use crate::{mutate, rounds};
 
 #[test]
 fn a_changed_entry_is_a_miss() {
-    let folder =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{}", std::process::id()));
+    let folder = TempFolder::empty();
     let cache = DiskCache::in_folder(&folder, 1 << 20, "gpu", "driver");
     let (entry, payload) = (cache.entry(&[b"kind", b"source"]), b"a driver's binary");
     entry.write(payload);
-    let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
-    let path = files.find(|path| path.extension().is_some_and(|end| end == "sarek")).unwrap();
+    let path = folder.files("sarek").remove(0);
     let (whole, bytes) = (fs::read(&path).unwrap(), Vec::from_iter(0..=255));
 
     for (seed, mut random) in rounds() {
@@ -30,5 +28,4 @@ fn a_changed_entry_is_a_miss() {
         fs::write(&path, &changed).unwrap();
         assert_eq!(entry.read(), (changed == whole).then(|| payload.to_vec()), "seed {seed}");
     }
-    fs::remove_dir_all(folder).unwrap();
 }

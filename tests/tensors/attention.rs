@@ -5,6 +5,7 @@ use std::any::{type_name, type_name_of_val};
 use sarek::algorithms::{Attention, Real, attention, attention_masked};
 use sarek::prelude::*;
 use sarek_algorithms::tuning::tensor::{AttentionMethod, Best, attention_by};
+use sarek_test_support::skip;
 use sarek_tests::{Random, assert_error, device};
 
 use crate::data::{POISON, assert_close, is_chosen, random, rounding};
@@ -96,7 +97,7 @@ impl Case {
             }
             Err(error) if error.kind() == sarek::ErrorKind::Refused => {
                 assert!(device().backend() != "checker", "{name:?}: {error}");
-                eprintln!("skipped {name:?}: {error}");
+                skip(format!("{name:?}: {error}"));
             }
             Err(error) => panic!("{name:?}: {error}"),
         }

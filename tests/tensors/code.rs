@@ -1,8 +1,6 @@
 //! What an H100 would be given for full-sized calls: which kernel, with no checks and wide accesses.
 
-use std::hash::{BuildHasher, RandomState};
 use std::process::Command;
-use std::{env, fs};
 
 use sarek::algorithms::{
     Attention, Entry, Epilogue, Matmul, attention_masked, inclusive_scan, layer_norm, matmul,
@@ -10,23 +8,18 @@ use sarek::algorithms::{
 };
 use sarek::prelude::*;
 use sarek_algorithms::tuning::{Method, Plan};
+use sarek_test_support::{TempFile, run, skip, tool};
 
 use crate::dry::{Code, launches};
 use crate::products::Layer;
 
 /// `ptxas` keeps everything in registers, and gives up neither `setmaxnreg` nor overlapped products.
 fn assemble(name: &str, ptx: &str) {
-    let Some(ptxas) = env::var_os("SAREK_TEST_PTXAS") else {
-        assert!(env::var_os("CI").is_none(), "SAREK_TEST_PTXAS is not set");
-        return eprintln!("skipped assembling: SAREK_TEST_PTXAS is not set");
-    };
-    let source = env::temp_dir().join(format!("sarek-{:x}.ptx", RandomState::new().hash_one(name)));
-    let cubin = source.with_extension("cubin");
-    fs::write(&source, ptx).unwrap();
-    let output =
-        Command::new(ptxas).args(["-v", "-arch", "sm_90a", "-o"]).args([&cubin, &source]).output();
-    let _ = (fs::remove_file(source), fs::remove_file(cubin));
-    let log = String::from_utf8(output.unwrap().stderr).unwrap();
+    let Some(ptxas) = tool(&["SAREK_TEST_PTXAS"], "ptxas") else { return };
+    let (source, cubin) = (TempFile::new("ptx", ptx), TempFile::new("cubin", ""));
+    let mut ptxas = Command::new(ptxas);
+    let log =
+        run(ptxas.args(["-v", "-arch", "sm_90a", "-o"]).args([cubin.path(), source.path()])).err;
     let is_slowed = ["serialized", "ignored"].iter().any(|word| log.contains(word));
     assert!(log.contains(" 0 bytes stack frame") && !is_slowed, "{name}: {log}");
 }
@@ -48,7 +41,7 @@ fn assert_clean(launched: &[Code], names: &[&str], instructions: &[&str]) {
 fn is_due() -> bool {
     let is_due = sarek_tests::device().backend() == "cpu";
     if !is_due {
-        eprintln!("skipped: this is tested on `cpu`");
+        skip("this is tested on `cpu`");
     }
     is_due
 }

@@ -7,6 +7,7 @@ use sarek::prelude::*;
 use sarek_algorithms::tuning::tensor::{
     AttentionMethod, Best, Cast, DirectAttention, Method, Portable, Tiled, attention_by, matmul_by,
 };
+use sarek_test_support::skip;
 
 use crate::data::{POISON, assert_close, random, rounding};
 
@@ -14,7 +15,7 @@ use crate::data::{POISON, assert_close, random, rounding};
 fn gpu() -> Option<Device> {
     let device = sarek_tests::device();
     if device.capabilities().is_cpu {
-        eprintln!("skipped: this needs a GPU");
+        skip("this needs a GPU");
         return None;
     }
     Some(device)

@@ -6,6 +6,7 @@ use sarek::algorithms::{Entry, Epilogue, Factor, Matmul, matmul, matmul_with};
 use sarek::num::{Float, Number};
 use sarek::prelude::*;
 use sarek_algorithms::tuning::tensor::{Best, Cast, Direct, Method, Split, Tiled, matmul_by};
+use sarek_test_support::skip;
 use sarek_tests::{assert_error, device};
 
 use crate::data::{POISON, assert_close, is_chosen, random, rounding};
@@ -134,7 +135,7 @@ impl Case {
             Err(error) if error.kind() == sarek::ErrorKind::Refused => {
                 let is_emulated = ["cpu", "checker"].contains(&device().backend());
                 assert!(!is_emulated, "{name:?}: {error}");
-                eprintln!("skipped {name:?}: {error}");
+                skip(format!("{name:?}: {error}"));
             }
             Err(error) => panic!("{name:?}: {error}"),
         }
@@ -253,7 +254,7 @@ fn an_epilogue_that_reads_too_far_faults_at_its_own_line() -> sarek::Result<()> 
 fn takes_huge_buffers() -> bool {
     let takes = device().capabilities().max_binding_bytes.is_none();
     if !takes {
-        eprintln!("skipped: the device limits a buffer argument");
+        skip("the device limits a buffer argument");
     }
     takes
 }

@@ -3,6 +3,7 @@
 
 use sarek::prelude::*;
 use sarek_algorithms::tuning::tensor::{Cooperative, Flash, Hopper, HopperAttention, Split};
+use sarek_test_support::skip;
 use sarek_tests::device;
 
 use crate::attention::{self, Case};
@@ -12,7 +13,7 @@ use crate::products::{NN, NT, TN, TT, case};
 fn runs_pipelines() -> bool {
     let runs = device().backend() != "cpu";
     if !runs {
-        eprintln!("skipped: use SAREK_DEVICE=checker");
+        skip("use SAREK_DEVICE=checker");
     }
     runs
 }
@@ -32,7 +33,7 @@ fn cooperative_products_are_right_in_every_layout() {
 #[test]
 fn cooperative_products_are_right_with_subgroups_of_eight() {
     if device().capabilities().subgroup_size != 8 {
-        return eprintln!("skipped: the device's subgroups have another size");
+        return skip("the device's subgroups have another size");
     }
     case(35, 38, 43, TN).check::<f16, f32>(&Cooperative::<8, 8, 8, 2, 2, 2, 2, 16, 0>);
     case(32, 64, 32, NT).check_layer::<f16>(&Cooperative::<8, 8, 8, 2, 2, 2, 2, 16, 0>);

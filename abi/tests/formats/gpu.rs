@@ -1,14 +1,14 @@
 //! Against NVIDIA's driver. These need a GPU and `ptxas`, and without a GPU they skip even in CI.
 
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::io::Write;
-use std::{io, ptr};
+use std::ptr;
 
 use libloading::Library;
 use sarek::foreign::{Args, ForeignKernel, Source};
 use sarek::{Device, ErrorKind, Grid};
 use sarek_abi_nvidia::{Cubin, Multiprocessor};
 use sarek_abi_tests::{PTX, ptxas};
+use sarek_test_support::skip;
 
 use crate::kernels::{histogram, hungry, report, saxpy, tiled, varied};
 use crate::or_skip;
@@ -16,7 +16,7 @@ use crate::or_skip;
 /// The first GPU, and its compute capability.
 fn gpu() -> Option<(Device, u32)> {
     let device = Device::open("cuda");
-    let device = device.map_err(|why| writeln!(io::stderr(), "skipped: {why}")).ok()?;
+    let device = device.map_err(skip).ok()?;
     let (major, minor) = device.capabilities().compute_capability?;
     Some((device, major * 10 + minor))
 }

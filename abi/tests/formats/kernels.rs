@@ -3,6 +3,7 @@
 use sarek::prelude::*;
 use sarek::resources::Resources;
 use sarek::{ErrorKind, unroll};
+use sarek_test_support::missing;
 
 #[kernel]
 pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
@@ -80,7 +81,7 @@ pub fn approximate(x: &mut [f32]) {
 pub fn report(kernel: Kernel, arch: &str) -> Option<Resources> {
     match kernel.resources(arch) {
         Err(error) if error.kind() == ErrorKind::NoDevice => {
-            sarek_abi_tests::skip(&error.to_string());
+            missing(error);
             None
         }
         result => Some(result.unwrap()),

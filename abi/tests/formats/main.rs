@@ -11,7 +11,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::Command;
 
-use sarek_abi_tests::{TempFile, clang_path, output};
+use sarek_abi_tests::clang_path;
+use sarek_test_support::{TempFile, output};
 
 /// The value, or else the test ends here: whatever gave `None` has said why.
 macro_rules! or_skip {

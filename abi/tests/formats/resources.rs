@@ -1,11 +1,10 @@
 //! `Kernel::resources`, and budgets.
 
-use std::process::Command;
-use std::{env, thread};
+use std::env;
 
 use sarek::ErrorKind;
 use sarek::resources::{Budget, Limit};
-use sarek_abi_tests::{TempFile, output};
+use sarek_test_support::{TempFile, output, this_test};
 
 use crate::kernels::{approximate, histogram, hungry, report, saxpy, tiled, varied};
 use crate::{or_skip, says};
@@ -100,8 +99,7 @@ fn a_missing_tool_says_what_to_install() {
     for ([ptxas, clang], problem) in
         [(missing, "Install"), ([ptxas.path(), clang.path()], "cannot run")]
     {
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
+        let mut child = this_test();
         child
             .env("SAREK_PTXAS", ptxas)
             .env("SAREK_CLANG", clang)

@@ -98,7 +98,8 @@ constants! {
 mod tests {
     use std::process::Command;
 
-    use sarek_abi_tests::{TempFile, clang_path, output, tool};
+    use sarek_abi_tests::clang_path;
+    use sarek_test_support::{TempFile, output, tool};
 
     #[test]
     fn the_constants_are_those_of_cuda_h() {

@@ -3,21 +3,11 @@
 #[path = "../../../codegen/tests/c/corpus.rs"]
 mod corpus;
 
-use std::env;
-
 use sarek_codegen::c::cuda;
 use sarek_cuda::Nvrtc;
 use sarek_ir::ir::{Language, Module};
 use sarek_runtime::ErrorKind;
-
-fn nvrtc() -> Option<&'static Nvrtc> {
-    let is_required = ["CI", "SAREK_NVRTC"].iter().any(|name| env::var_os(name).is_some());
-    let skip = |error: &_| {
-        assert!(!is_required, "{error}");
-        eprintln!("skipped: {error}");
-    };
-    Nvrtc::get().inspect_err(skip).ok()
-}
+use sarek_test_support::needed;
 
 /// The PTX for an H100, with the compiler's default options.
 fn ptx(nvrtc: &Nvrtc, module: &Module) -> String {
@@ -26,7 +16,7 @@ fn ptx(nvrtc: &Nvrtc, module: &Module) -> String {
 
 #[test]
 fn it_takes_every_kernel() {
-    let Some(nvrtc) = nvrtc() else { return };
+    let Some(nvrtc) = needed(Nvrtc::get()) else { return };
     for module in corpus::all(Language::CudaC).into_iter().chain([corpus::subgroups()]) {
         let source = cuda::emit(&module, 75).unwrap();
         let compiled =
@@ -41,7 +31,7 @@ fn it_takes_every_kernel() {
 
 #[test]
 fn wide_accesses_stay_whole_and_nothing_is_contracted() {
-    let Some(nvrtc) = nvrtc() else { return };
+    let Some(nvrtc) = needed(Nvrtc::get()) else { return };
     let bytes: Vec<_> = (0..16).map(|n| format!("%b{n}")).collect();
     let reversed: Vec<_> = bytes.iter().rev().cloned().collect();
     let module = corpus::parse(&format!(
@@ -65,7 +55,7 @@ fn wide_accesses_stay_whole_and_nothing_is_contracted() {
 
 #[test]
 fn a_kernel_is_found_by_its_cpp_name() {
-    let Some(nvrtc) = nvrtc() else { return };
+    let Some(nvrtc) = needed(Nvrtc::get()) else { return };
     let source = "template <int N> __global__ void fill(int* x) { *x = N; }";
     let compiled = nvrtc.compile(source, Some("fill<3>"), 90, &[]).unwrap();
     assert_eq!(compiled.symbol, "_Z4fillILi3EEvPi");
@@ -82,7 +72,7 @@ fn a_kernel_is_found_by_its_cpp_name() {
 
 #[test]
 fn a_newer_gpu_gets_ptx_and_an_older_one_an_error() {
-    let Some(nvrtc) = nvrtc() else { return };
+    let Some(nvrtc) = needed(Nvrtc::get()) else { return };
     let source = "__global__ void nothing() {}";
     let compiled = nvrtc.compile(source, None, 990, &[]).unwrap();
     assert!(compiled.image.starts_with(b"//") && compiled.image.ends_with(b"\0"));

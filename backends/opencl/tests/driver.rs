@@ -4,7 +4,6 @@
 mod corpus;
 
 use std::mem::MaybeUninit;
-use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs, thread};
@@ -14,13 +13,10 @@ use sarek_ir::ir::Language;
 use sarek_opencl::OpenClBackend;
 use sarek_runtime::backend::{Arg, Backend, Cause, Driver, LAUNCHES_IN_FLIGHT, Launch, Span};
 use sarek_runtime::{ErrorKind, Result};
+use sarek_test_support::{TempFolder, needed, passes, skip, this_test};
 
 fn driver() -> Option<Arc<dyn Driver>> {
-    let skip = |error: &_| {
-        assert!(env::var_os("CI").is_none(), "{error}");
-        eprintln!("skipped: {error}");
-    };
-    OpenClBackend.devices().inspect_err(skip).ok()?.into_iter().next()
+    needed(OpenClBackend.devices())?.into_iter().next()
 }
 
 fn launch<'a>(number: u64, args: &'a [Arg<'a>]) -> Launch<'a> {
@@ -32,7 +28,7 @@ fn the_driver_takes_every_kernel() {
     let Some(driver) = driver() else { return };
     let has = |feature| driver.capabilities().features.unwrap().contains(feature);
     if !has(Feature::Fp64) || !has(Feature::Atomic64) {
-        return eprintln!("skipped: the device lacks `f64` or 64-bit atomics");
+        return skip("the device lacks `f64` or 64-bit atomics");
     }
     let subgroups = has(Feature::Subgroups).then(corpus::subgroups);
     for module in corpus::all(Language::OpenClC).into_iter().chain(subgroups) {
@@ -172,19 +168,13 @@ fn a_missing_driver_or_symbol_is_an_error_that_says_so() {
     }
     let no_platform = r#"#[no_mangle] extern "C" fn clGetPlatformIDs() -> i32 { -1001 }"#;
     for (source, says) in [("", "lacks `clGetPlatformIDs`"), (no_platform, "knows no driver")] {
-        let folder =
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("opencl-{}", std::process::id()));
-        fs::create_dir_all(&folder).unwrap();
+        let folder = TempFolder::empty();
         fs::write(folder.join("loader.rs"), source).unwrap();
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
         rustc
             .args(["--crate-type=cdylib", "-o"])
             .args([folder.join("libOpenCL.so.1"), folder.join("loader.rs")]);
         assert!(rustc.status().unwrap().success());
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.arg("a_missing_driver").env("OPENCL_TEST_SAYS", says).env("LD_LIBRARY_PATH", &folder);
-        let output = String::from_utf8(child.output().unwrap().stdout).unwrap();
-        assert!(output.contains("1 passed"), "{output}");
-        fs::remove_dir_all(folder).unwrap();
+        passes(this_test().env("OPENCL_TEST_SAYS", says).env("LD_LIBRARY_PATH", &*folder));
     }
 }

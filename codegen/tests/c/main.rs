@@ -5,14 +5,14 @@
 mod corpus;
 mod reading;
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use sarek_codegen::c::{cuda, glsl, opencl};
 use sarek_codegen::vulkan::Options;
 use sarek_ir::ir::{Language, Module};
 use sarek_legalise::Exact;
+use sarek_test_support::{TempFile, output, run, tool};
 
 /// CUDA C, OpenCL C and GLSL, with default options.
 fn sources(module: &Module) -> [String; 3] {
@@ -47,49 +47,30 @@ fn glslang_takes_every_kernel_for_a_poor_device_and_a_rich_one() {
     (rich.int64, rich.narrow_storage) = (true, true);
     (rich.atomic_f32, rich.atomic_f64) = ([true; 2], [true; 2]);
     (rich.f32.exact, rich.f64.exact) = (Exact::ALL, Exact::ALL);
-    let named = env::var_os("SAREK_TEST_GLSLANG");
-    let is_required = named.is_some() || env::var_os("CI").is_some();
-    let output = format!("{}/glsl-{}.spv", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let Some(glslang) = tool(&["SAREK_TEST_GLSLANG"], "glslangValidator") else { return };
+    let binary = TempFile::new("spv", "");
     let kernels = corpus::all(Language::Glsl).into_iter().chain([corpus::subgroups()]);
     for (module, options) in
         kernels.flat_map(|module| [(module.clone(), Options::default()), (module, rich)])
     {
-        let text = glsl::emit(&module, &options).unwrap().text;
-        let started = Command::new(named.clone().unwrap_or("glslangValidator".into()))
-            .args(["--quiet", "--stdin", "-S", "comp", "--target-env", "vulkan1.1", "-o", &output])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        let Ok(mut glslang) = started else {
-            assert!(!is_required, "cannot run glslangValidator: {started:?}");
-            return eprintln!(
-                "skipped: put glslangValidator on PATH, or name it in SAREK_TEST_GLSLANG"
-            );
-        };
-        glslang.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-        let done = glslang.wait_with_output().unwrap();
-        let log = String::from_utf8_lossy(&done.stdout);
-        assert!(done.status.success() && !log.contains("WARNING"), "{}: {log}", module.name);
+        let source = TempFile::new("comp", glsl::emit(&module, &options).unwrap().text);
+        let mut glslang = Command::new(&glslang);
+        glslang.args(["--quiet", "--target-env", "vulkan1.1", "-o"]);
+        let log = output(glslang.args([binary.path(), source.path()]));
+        assert!(!log.contains("WARNING"), "{}: {log}", module.name);
     }
-    fs::remove_file(output).unwrap();
 }
 
 /// No OpenCL driver of the tests has subgroups.
 #[test]
 fn clang_takes_the_subgroups_of_opencl() {
-    let Some(clang) = env::var_os("SAREK_CLANG") else {
-        assert!(env::var_os("CI").is_none(), "SAREK_CLANG is not set");
-        return eprintln!("skipped: name clang in SAREK_CLANG");
-    };
+    let Some(clang) = tool(&["SAREK_CLANG"], "clang") else { return };
     let text = opencl::emit(&corpus::subgroups(), &Default::default()).unwrap().0.text;
     assert!(text.contains("sub_group_ballot") && text.contains(opencl::SUBGROUP_SIZE), "{text}");
+    let source = TempFile::new("cl", text);
     let size = format!("-D{}=64u", opencl::SUBGROUP_SIZE);
     for options in [["-cl-std=CL2.0", &size], ["-cl-std=CL3.0", "-O0"]] {
         let mut command = Command::new(&clang);
-        command.args(["-x", "cl", "-target", "spir64", "-fsyntax-only", "-"]).args(options);
-        let mut clang = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        clang.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-        let done = clang.wait_with_output().unwrap();
-        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        run(command.args(["-target", "spir64", "-fsyntax-only"]).args(options).arg(source.path()));
     }
 }

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use sarek_codegen::ptx::without_lines;
+use sarek_test_support::{output, tool};
 
 use crate::support::{Kernel, assemble_then, words};
 
@@ -36,18 +37,8 @@ fn origins<'a>(text: &'a str, directive: &str, piece: &str) -> Vec<&'a str> {
 
 /// The machine code, with its lines if it has any, unless there is no `nvdisasm`.
 fn disassemble(ptx: &str) -> Option<String> {
-    let named = std::env::var_os("SAREK_TEST_NVDISASM");
-    let required = named.is_some() || std::env::var_os("CI").is_some();
-    let mut nvdisasm = Command::new(named.unwrap_or("nvdisasm".into()));
-    let output =
-        assemble_then(ptx, "sm_90", |cubin| nvdisasm.args(["-g", "-c"]).arg(cubin).output())?;
-    let Ok(output) = output else {
-        assert!(!required, "cannot run nvdisasm");
-        eprintln!("skipped disassembling: put nvdisasm on PATH, or name it in SAREK_TEST_NVDISASM");
-        return None;
-    };
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(String::from_utf8(output.stdout).unwrap())
+    let mut nvdisasm = Command::new(tool(&["SAREK_TEST_NVDISASM"], "nvdisasm")?);
+    assemble_then(ptx, "sm_90", |cubin| output(nvdisasm.args(["-g", "-c"]).arg(cubin)))
 }
 
 #[test]

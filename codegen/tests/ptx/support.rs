@@ -1,11 +1,11 @@
 //! Compiling IR text, assembling the result, and running it both ways.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use sarek_codegen::ptx::{self, Options};
 use sarek_ir::ir::Module;
+use sarek_test_support::{TempFile, run, tool};
 
 use crate::{machine, reference};
 
@@ -81,30 +81,12 @@ pub fn assemble(ptx: &str, arch: &str) -> Option<u64> {
 
 /// Lets `examine` see the cubin, unless there is no `ptxas`.
 pub fn assemble_then<T>(ptx: &str, arch: &str, examine: impl FnOnce(&Path) -> T) -> Option<T> {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    let name = format!("{}-{}.ptx", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
-    let source = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let cubin = source.with_extension("cubin");
-    std::fs::write(&source, ptx).unwrap();
-    let named = std::env::var_os("SAREK_TEST_PTXAS");
-    let required = named.is_some() || std::env::var_os("CI").is_some();
-    let mut command = Command::new(named.unwrap_or("ptxas".into()));
-    command.args(["--warning-as-error", "-arch", arch, "-o"]).args([&cubin, &source]);
-    let found = match command.output() {
-        Ok(output) => {
-            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-            let found = examine(&cubin);
-            std::fs::remove_file(cubin).unwrap();
-            Some(found)
-        }
-        Err(error) => {
-            assert!(!required, "cannot run ptxas: {error}");
-            eprintln!("skipped assembling: put ptxas on PATH, or name it in SAREK_TEST_PTXAS");
-            None
-        }
-    };
-    std::fs::remove_file(source).unwrap();
-    found
+    let mut ptxas = Command::new(tool(&["SAREK_TEST_PTXAS"], "ptxas")?);
+    let (source, cubin) = (TempFile::new("ptx", ptx), TempFile::new("cubin", ""));
+    run(ptxas
+        .args(["--warning-as-error", "-arch", arch, "-o"])
+        .args([cubin.path(), source.path()]));
+    Some(examine(cubin.path()))
 }
 
 pub fn words(words: &[u64]) -> Vec<u8> {

@@ -6,14 +6,14 @@ mod corpus;
 mod reflection;
 mod shape;
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use rspirv::binary::Disassemble;
 use sarek_codegen::spirv::{self, SpirV};
 use sarek_codegen::vulkan::Options;
 use sarek_ir::ir::Module;
 use sarek_legalise::Exact;
+use sarek_test_support::{TempFile, run, tool};
 
 /// A device that has everything.
 fn rich() -> Options {
@@ -30,21 +30,9 @@ fn rich() -> Options {
 
 fn validated(module: &Module, options: &Options) -> SpirV {
     let code = spirv::emit(module, options).unwrap();
-    let named = std::env::var_os("SAREK_TEST_SPIRV_VAL");
-    let is_required = named.is_some() || std::env::var_os("CI").is_some();
-    let mut command = Command::new(named.unwrap_or("spirv-val".into()));
-    command.args(["--target-env", "vulkan1.1", "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
-    match command.spawn() {
-        Ok(mut validator) => {
-            validator.stdin.take().unwrap().write_all(&code.to_bytes()).unwrap();
-            let done = validator.wait_with_output().unwrap();
-            let log = String::from_utf8_lossy(&done.stderr);
-            assert!(done.status.success(), "{:?}: {log}", module.name);
-        }
-        Err(error) => {
-            assert!(!is_required, "cannot run spirv-val: {error}");
-            eprintln!("skipped: put spirv-val on PATH, or name it in SAREK_TEST_SPIRV_VAL");
-        }
+    if let Some(validator) = tool(&["SAREK_TEST_SPIRV_VAL"], "spirv-val") {
+        let file = TempFile::new("spv", code.to_bytes());
+        run(Command::new(validator).args(["--target-env", "vulkan1.1"]).arg(file.path()));
     }
     code
 }

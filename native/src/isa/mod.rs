@@ -100,7 +100,7 @@ macro_rules! isa {
         #[test]
         fn instructions_agree_with_the_definitions() {
             if !ISA.is_present() {
-                return eprintln!("skipped: this processor lacks {ISA:?}");
+                return sarek_test_support::skip(format!("this processor lacks {ISA:?}"));
             }
             $($(for seed in 0..2000 {
                 let mut samples = super::tests::Samples::new(stringify!($name), seed);

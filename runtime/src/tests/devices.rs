@@ -1,6 +1,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use sarek_test_support::{TempFolder, passes, this_test};
+
 use super::mock::{self, Mock, Named};
 use super::*;
 use crate::backend::{Backend, Driver};
@@ -98,16 +100,13 @@ fn sarek_dump_writes_each_stage_as_text() {
         let def = kernel("dumped", "entry \"dumped\" {}");
         return launch(&mock::device().0, def, Grid::threads(1), &[]).unwrap();
     }
-    let dir = std::env::temp_dir().join(format!("sarek-dump-{}", std::process::id()));
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", std::thread::current().name().unwrap()]).env("SAREK_DUMP", &dir);
-    assert!(child.output().unwrap().status.success());
-    let files: Vec<_> = std::fs::read_dir(&dir).unwrap().map(|f| f.unwrap().path()).collect();
+    let dump = TempFolder::empty();
+    passes(this_test().env("SAREK_DUMP", &*dump));
+    let files = dump.files("ir");
     for stage in [".lowered.ir", ".optimised.ir", ".specialised.ir"] {
         let file = files.iter().find(|file| file.to_string_lossy().ends_with(stage)).unwrap();
         assert_eq!(text::parse(&std::fs::read_to_string(file).unwrap()).unwrap().name, "dumped");
     }
-    std::fs::remove_dir_all(dir).unwrap();
 }
 
 #[test]

@@ -1,39 +1,19 @@
 //! The disk cache, in folders of the tests' own.
 
-use std::path::{Path, PathBuf};
-use std::process::{self, Child, Command, Stdio};
+use std::path::Path;
+use std::process::{self, Child, Stdio};
 use std::time::{Duration, SystemTime};
 use std::{env, fs, thread};
+
+use sarek_test_support::{TempFolder, this_test};
 
 use crate::cache::DiskCache;
 
 const LIMIT: u64 = 1 << 20;
 
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new() -> Self {
-        let test = thread::current().name().unwrap().replace(':', "-");
-        Self(env::temp_dir().join(format!("sarek-{}-{test}", process::id())))
-    }
-
-    fn entries(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(&self.0).unwrap().map(|file| file.unwrap().path());
-        files.filter(|path| path.extension().is_some_and(|end| end == "sarek")).collect()
-    }
-
-    /// This test again, in a process that is to use the folder.
-    fn child(&self) -> Child {
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.args(["--exact", thread::current().name().unwrap()]).stdout(Stdio::null());
-        child.env("CHILD_FOLDER", &self.0).spawn().unwrap()
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
+/// This test again, in a process that is to use `folder`.
+fn start(folder: &Path) -> Child {
+    this_test().env("CHILD_FOLDER", folder).stdout(Stdio::null()).spawn().unwrap()
 }
 
 fn open(folder: &Path) -> DiskCache {
@@ -46,42 +26,42 @@ fn payload(key: u8) -> Vec<u8> {
 
 #[test]
 fn every_part_of_a_key_counts() {
-    let scratch = Scratch::new();
-    let cache = open(&scratch.0);
+    let scratch = TempFolder::empty();
+    let cache = open(&scratch);
     cache.entry(&[b"ab", b"c"]).write(b"code");
-    assert_eq!(open(&scratch.0).entry(&[b"ab", b"c"]).read().unwrap(), b"code");
+    assert_eq!(open(&scratch).entry(&[b"ab", b"c"]).read().unwrap(), b"code");
     for parts in [&[&b"a"[..], b"bc"][..], &[b"abc"], &[b"ab", b"c", b""]] {
         assert_eq!(cache.entry(parts).read(), None);
     }
     for (backend, identity) in [("gpu", "driver 2"), ("other", "driver 1")] {
-        let other = DiskCache::in_folder(&scratch.0, LIMIT, backend, identity);
+        let other = DiskCache::in_folder(&scratch, LIMIT, backend, identity);
         assert_eq!(other.entry(&[b"ab", b"c"]).read(), None);
         other.clear().unwrap();
     }
-    assert_eq!(scratch.entries().len(), 1);
+    assert_eq!(scratch.files("sarek").len(), 1);
     cache.clear().unwrap();
     assert_eq!(cache.entry(&[b"ab", b"c"]).read(), None);
 }
 
 #[test]
 fn an_entry_under_another_keys_name_is_a_miss() {
-    let scratch = Scratch::new();
-    let cache = open(&scratch.0);
+    let scratch = TempFolder::empty();
+    let cache = open(&scratch);
     cache.entry(&[b"one"]).write(b"1");
-    let first = scratch.entries().remove(0);
+    let first = scratch.files("sarek").remove(0);
     cache.entry(&[b"two"]).write(b"2");
-    let second = scratch.entries().into_iter().find(|path| *path != first).unwrap();
+    let second = scratch.files("sarek").into_iter().find(|path| *path != first).unwrap();
     fs::copy(first, second).unwrap();
     assert_eq!(cache.entry(&[b"two"]).read(), None);
 }
 
 #[test]
 fn an_entry_cut_short_anywhere_is_a_miss_until_it_is_written_again() {
-    let scratch = Scratch::new();
-    let cache = open(&scratch.0);
+    let scratch = TempFolder::empty();
+    let cache = open(&scratch);
     let entry = cache.entry(&[b"key"]);
     entry.write(b"code");
-    let path = scratch.entries().remove(0);
+    let path = scratch.files("sarek").remove(0);
     let whole = fs::read(&path).unwrap();
     for len in 0..whole.len() {
         fs::write(&path, &whole[..len]).unwrap();
@@ -93,10 +73,9 @@ fn an_entry_cut_short_anywhere_is_a_miss_until_it_is_written_again() {
 
 #[test]
 fn a_folder_that_cannot_be_made_only_misses() {
-    let scratch = Scratch::new();
-    fs::create_dir_all(&scratch.0).unwrap();
-    fs::write(scratch.0.join("file"), "").unwrap();
-    let cache = open(&scratch.0.join("file/cache"));
+    let scratch = TempFolder::empty();
+    fs::write(scratch.join("file"), "").unwrap();
+    let cache = open(&scratch.join("file/cache"));
     cache.entry(&[b"key"]).write(b"code");
     assert_eq!(cache.entry(&[b"key"]).read(), None);
     cache.clear().unwrap();
@@ -104,23 +83,23 @@ fn a_folder_that_cannot_be_made_only_misses() {
 
 #[test]
 fn the_folder_stays_within_its_limit_and_keeps_what_is_used_or_is_not_ours() {
-    let scratch = Scratch::new();
-    let cache = open(&scratch.0);
+    let scratch = TempFolder::empty();
+    let cache = open(&scratch);
     cache.entry(&[b"too large"]).write(&vec![0; LIMIT as usize]);
     cache.entry(&[b"used"]).write(b"code");
     let (notes, draft) =
-        (scratch.0.join("my.sarek"), "0123456789abcdef-0123456789abcdef-1-1.sarek-draft");
-    let draft = scratch.0.join(draft);
+        (scratch.join("my.sarek"), "0123456789abcdef-0123456789abcdef-1-1.sarek-draft");
+    let draft = scratch.join(draft);
     for key in 0..200 {
         if key % 20 == 0 {
-            for path in scratch.entries().iter().chain([&notes, &draft]) {
+            for path in scratch.files("sarek").iter().chain([&notes, &draft]) {
                 let file = fs::File::options().append(true).create(true).open(path).unwrap();
                 file.set_modified(SystemTime::now() - Duration::from_secs(7200)).unwrap();
             }
             assert_eq!(cache.entry(&[b"used"]).read().unwrap(), b"code");
         }
         cache.entry(&[&[key]]).write(&payload(key));
-        let sizes = scratch.entries().into_iter().map(|path| path.metadata().unwrap().len());
+        let sizes = scratch.files("sarek").into_iter().map(|path| path.metadata().unwrap().len());
         assert!(sizes.sum::<u64>() <= LIMIT);
     }
     assert_eq!(cache.entry(&[&[199]]).read().unwrap(), payload(199));
@@ -138,11 +117,11 @@ fn eight_processes_share_an_empty_folder() {
         }
         return;
     }
-    let scratch = Scratch::new();
-    for mut child in [(); 8].map(|()| scratch.child()) {
+    let scratch = TempFolder::empty();
+    for mut child in [(); 8].map(|()| start(&scratch)) {
         assert!(child.wait().unwrap().success());
     }
-    (0..4).for_each(|key| assert_eq!(open(&scratch.0).entry(&[&[key]]).read(), Some(payload(key))));
+    (0..4).for_each(|key| assert_eq!(open(&scratch).entry(&[&[key]]).read(), Some(payload(key))));
 }
 
 #[test]
@@ -156,11 +135,11 @@ fn killing_a_writer_loses_nothing() {
         }
         return;
     }
-    let scratch = Scratch::new();
-    let cache = open(&scratch.0);
+    let scratch = TempFolder::empty();
+    let cache = open(&scratch);
     (0..4).for_each(|key| cache.entry(&[&[key]]).write(&payload(key)));
     for round in 0..20 {
-        let mut child = scratch.child();
+        let mut child = start(&scratch);
         while cache.entry(&[b"writing"]).read() != Some(child.id().to_le_bytes().to_vec()) {
             assert!(child.try_wait().unwrap().is_none());
             thread::sleep(Duration::from_micros(100 + 37 * round));

@@ -19,6 +19,7 @@ mod warm;
 
 use sarek_ir::quote::{Hole, KernelDef};
 use sarek_ir::{Features, text};
+use sarek_test_support::in_child;
 
 use crate::{
     Error, ErrorKind, Executor, Grid, Lowered, Readable, Result, Writable, launch, readable, value,
@@ -27,19 +28,7 @@ use crate::{
 
 /// Runs `body` in a process of its own.
 fn alone(body: impl FnOnce()) {
-    const CHILD: &str = "SAREK_TEST_ALONE";
-    if std::env::var_os(CHILD).is_some() {
-        return body();
-    }
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", std::thread::current().name().unwrap()]);
-    let output = child.env(CHILD, "1").env_remove("SAREK_PROFILE").output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success() && text.contains("running 1 test"),
-        "{}: {text}",
-        output.status
-    );
+    in_child(&[], body);
 }
 
 /// A kernel that lowers to `ir`, which follows the header.

@@ -2,8 +2,10 @@
 //!
 //! A profile takes in every thread's work, so each test runs alone.
 
+use std::fs;
 use std::time::Duration;
-use std::{env, fs, process};
+
+use sarek_test_support::TempFile;
 
 use super::mock::device;
 use super::*;
@@ -17,11 +19,9 @@ fn counts(profile: &Profile) -> Vec<(&str, u64)> {
 }
 
 fn trace(profile: &Profile) -> String {
-    let path = env::temp_dir().join(format!("sarek-{}-trace.json", process::id()));
-    profile.save_trace(&path).unwrap();
-    let text = fs::read_to_string(&path).unwrap();
-    fs::remove_file(path).unwrap();
-    text
+    let file = TempFile::new("json", "");
+    profile.save_trace(file.path()).unwrap();
+    fs::read_to_string(file.path()).unwrap()
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The mock's time is the number of steps, so the variant with the fewest launches wins.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, process, thread};
+use std::process::{Child, Stdio};
+use std::{env, fs, thread};
 
 use sarek_ir::Feature;
+use sarek_test_support::{TempFolder, this_test};
 
 use super::mock::{MEMORY, device};
 use super::warm::ALLOCATIONS;
@@ -13,21 +15,17 @@ use crate::tune::{Question, Search, Store};
 
 const LAUNCHES: [usize; 4] = [3, 1, 2, 1];
 
-struct Folder(Store);
+/// A store in a folder that is yet to be made.
+struct Folder(Store, #[expect(dead_code, reason = "it removes the store")] TempFolder);
 
 impl Folder {
-    fn new(name: &str) -> Self {
-        Self(Store(env::temp_dir().join(format!("sarek-tuning-{}-{name}", process::id()))))
+    fn new() -> Self {
+        let parent = TempFolder::empty();
+        Self(Store(parent.join("store")), parent)
     }
 
     fn files(&self) -> Vec<PathBuf> {
         fs::read_dir(&self.0.0).unwrap().map(|file| file.unwrap().path()).collect()
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0.0);
     }
 }
 
@@ -59,7 +57,7 @@ fn fixture() -> (PathBuf, String) {
 
 #[test]
 fn the_first_of_the_fastest_is_kept_for_its_device_and_key() {
-    let Folder(store) = &Folder::new("kept");
+    let Folder(store, _) = &Folder::new();
     let awkward = "line\nchosen 0\nend\r\\ \u{3000}";
     for key in ["(8, 9)", awkward, ""] {
         assert_eq!([plain(store, key), plain(store, key)], [(1, true), (1, false)]);
@@ -73,7 +71,7 @@ fn the_first_of_the_fastest_is_kept_for_its_device_and_key() {
 
 #[test]
 fn version_1_is_read_as_editors_and_git_save_it() {
-    let (folder, (name, text)) = (Folder::new("version-1"), fixture());
+    let (folder, (name, text)) = (Folder::new(), fixture());
     fs::create_dir(&folder.0.0).unwrap();
     let text = text.replace('\r', "");
     let saved = [
@@ -92,7 +90,7 @@ fn version_1_is_read_as_editors_and_git_save_it() {
 
 #[test]
 fn a_damaged_result_is_found_again_and_costs_no_other() {
-    let folder = Folder::new("damaged");
+    let folder = Folder::new();
     plain(&folder.0, "damaged");
     let path = folder.files().remove(0);
     plain(&folder.0, "other");
@@ -115,7 +113,7 @@ fn a_damaged_result_is_found_again_and_costs_no_other() {
 
 #[test]
 fn writers_that_share_a_folder_lose_nothing() {
-    let folder = Folder::new("shared");
+    let folder = Folder::new();
     let keys = |writer| ["common".to_owned(), format!("own {writer}")];
     thread::scope(|scope| {
         for writer in 0..8 {
@@ -168,21 +166,23 @@ fn processes_share_results_and_clearing_the_caches_keeps_them() {
         let chosen = crate::tune::choose(&device, "steps", (), &LAUNCHES, launch);
         return println!("<{chosen:?}, timed: {}>", mock.world().launches > 0);
     }
-    let folder = Folder::new("processes");
-    let name = thread::current().name().unwrap().to_owned();
-    let run = |task, (variable, value): (&str, &str)| {
-        let mut child = process::Command::new(env::current_exe().unwrap());
-        child.args(["--exact", "--nocapture", &name]).env("CHILD_TASK", task);
+    let folder = Folder::new();
+    let start = |task, (variable, value): (&str, &str)| {
+        let mut child = this_test();
+        child.env("CHILD_TASK", task);
         for inherited in ["SAREK_TUNE", "SAREK_TUNING_DIR", "SAREK_CACHE_BYTES"] {
             child.env_remove(inherited);
         }
-        let output = child.env("SAREK_CACHE_DIR", &folder.0.0).env(variable, value).output();
-        let text = String::from_utf8(output.unwrap().stdout).unwrap();
+        child.env("SAREK_CACHE_DIR", &folder.0.0).env(variable, value);
+        child.stdout(Stdio::piped()).spawn().unwrap()
+    };
+    let answer = |child: Child| {
+        let text = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
         text.split(['<', '>']).nth(1).unwrap_or(&text).to_owned()
     };
-    let tuning = ("SAREK_TUNE", "1");
-    let racers = thread::scope(|s| [(); 4].map(|()| s.spawn(|| run("", tuning))).map(|t| t.join()));
-    assert!(racers.into_iter().all(|outcome| outcome.unwrap().starts_with("Ok(1)")));
+    let (run, tuning) = (|task, setting| answer(start(task, setting)), ("SAREK_TUNE", "1"));
+    let racers = [(); 4].map(|()| start("", tuning));
+    assert!(racers.map(answer).iter().all(|outcome| outcome.starts_with("Ok(1)")));
     assert_eq!(run("clear", tuning), "Ok(1), timed: false");
     assert_eq!(run("forget", tuning), "Ok(1), timed: true");
     assert_eq!(run("", ("SAREK_CACHE_BYTES", "0")), "Ok(1), timed: true");

@@ -5,7 +5,6 @@
 mod scenarios;
 
 use std::env;
-use std::io::{Write, stderr};
 
 use sarek::collectives::Communicator;
 use sarek::prelude::*;
@@ -26,16 +25,12 @@ fn three_ranks_through_mpi() {
         assert!(Communicator::mpi().unwrap_err().to_string().contains("MPI has ended"));
         return println!("the rank has passed");
     }
-    let Some(mpirun) = env::var_os("SAREK_TEST_MPIRUN") else {
-        assert!(env::var_os("CI").is_none(), "SAREK_TEST_MPIRUN is not set");
-        return writeln!(stderr(), "skipped: SAREK_TEST_MPIRUN is not set").unwrap();
-    };
+    let Some(mpirun) = sarek_test_support::tool(&["SAREK_TEST_MPIRUN"], "mpirun") else { return };
     let mut job = std::process::Command::new(mpirun);
     job.args(["-n", "3"]).arg(env::current_exe().unwrap());
-    let output = job.args(["--nocapture", "through_mpi"]).env("IS_RANK", "1").output().unwrap();
-    let [out, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-    assert!(output.status.success(), "{out}{errors}");
-    assert_eq!(out.matches("the rank has passed").count(), 3, "{out}{errors}");
+    let printed =
+        sarek_test_support::run(job.args(["--nocapture", "through_mpi"]).env("IS_RANK", "1"));
+    assert_eq!(printed.out.matches("the rank has passed").count(), 3, "{printed:?}");
 }
 
 /// One rank for each GPU. With `SAREK_TEST_NCCL` set, it is not skipped.
@@ -46,7 +41,7 @@ fn a_rank_for_each_gpu_through_nccl() {
     let id = Device::open("cuda").and_then(|_| sarek::collectives::NcclId::new());
     let id = match id {
         Err(why) if env::var_os("SAREK_TEST_NCCL").is_none() => {
-            return writeln!(stderr(), "skipped: {why}").unwrap();
+            return sarek_test_support::skip(why);
         }
         id => id.unwrap(),
     };

@@ -10,7 +10,7 @@ fn a_program_exits_cleanly_with_work_in_flight() {
         (0..50).for_each(|_| double::launch(&device, Grid::threads(2), &mut x).unwrap());
         std::process::exit(0);
     }
-    let folder = scratch();
+    let folder = TempFolder::empty();
     for spec in ["cpu", "vulkan", "opencl"].into_iter().filter(|spec| open(spec).is_some()) {
         // With no cache, PoCL compiles on its own threads after the launch has returned.
         let cache = ("POCL_CACHE_DIR", folder.to_str().unwrap());

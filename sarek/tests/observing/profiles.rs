@@ -54,7 +54,7 @@ fn nanos(micros: &Value) -> u128 {
 #[test]
 fn every_device_times_kernels_and_copies_from_all_threads() {
     if !is_child() {
-        return eprint!("{}", child(&scratch(), &[]));
+        return eprint!("{}", child(&TempFolder::empty(), &[]));
     }
     let mut devices: Vec<_> = ["cpu", "vulkan", "opencl"].into_iter().filter_map(open).collect();
     devices.extend(Device::open("cuda"));

@@ -57,7 +57,7 @@ fn heard(during: impl FnOnce()) -> Vec<String> {
 fn compiles_are_spans_and_cache_hits_are_events() {
     if !is_child() {
         let variables = [("SAREK_CACHE_DIR", "cache"), ("SAREK_CACHE_BYTES", "")];
-        return eprint!("{}", child(&scratch(), &variables));
+        return eprint!("{}", child(&TempFolder::empty(), &variables));
     }
     tracing::subscriber::set_global_default(Listener).unwrap();
     let launch = |device: &Device, stream: &Stream| {

@@ -21,7 +21,7 @@ fn a_program_that_knows_nothing_of_profiles_reports_one_at_its_exit() {
         env::set_current_dir("..").unwrap();
         std::process::exit(0);
     }
-    let folder = scratch();
+    let folder = TempFolder::empty();
     let run = |spec, value| child(&folder, &[("SAREK_DEVICE", spec), ("SAREK_PROFILE", value)]);
     for spec in ["cpu", "vulkan"].into_iter().filter(|spec| open(spec).is_some()) {
         let report = run(spec, "a trace.json");
@@ -37,5 +37,5 @@ fn a_program_that_knows_nothing_of_profiles_reports_one_at_its_exit() {
         let report = run("cpu", value);
         assert!(count(&report, "double").is_some() && report.contains(remark), "{report}");
     }
-    assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+    assert_eq!(folder.names(), [""; 0]);
 }

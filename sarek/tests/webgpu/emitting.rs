@@ -5,6 +5,7 @@ use std::fs;
 use sarek::ErrorKind::{Compile, Refused};
 use sarek::build::{Bundle, Profile};
 use sarek::prelude::*;
+use sarek_test_support::TempFolder;
 use serde_json::{Value, json};
 
 use super::{assert_error, hash};
@@ -67,14 +68,14 @@ fn subgroups_have_the_directives_that_browsers_ask_for() {
 
 #[test]
 fn what_webgpu_lacks_is_refused_with_its_line() {
-    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("refused");
+    let folder = TempFolder::empty();
     for (kernel, words) in [(doubles::kernel(), "fp64"), (publishes::kernel(), "a fence")] {
         for target in [Target::Wgsl, Target::Msl] {
             assert_error(kernel.emit(target), Compile, words);
             assert_error(kernel.emit(target), Compile, "emitting.rs:");
         }
         assert_error(
-            Bundle::new().kernel(kernel).profile(Profile::webgpu()).export(&folder),
+            Bundle::new().kernel(kernel).profile(Profile::webgpu()).export(&*folder),
             Refused,
             words,
         );
@@ -83,10 +84,10 @@ fn what_webgpu_lacks_is_refused_with_its_line() {
 
 #[test]
 fn the_manifest_says_how_to_call_both() {
-    let folder = format!("{}/webgpu-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let folder = TempFolder::empty();
     let bundle = Bundle::new().kernel(tiles::kernel()).targets([Target::Wgsl, Target::Msl]);
-    bundle.profile(Profile::webgpu()).export(&folder).unwrap();
-    let read = |name: &str| fs::read_to_string(format!("{folder}/{name}")).unwrap();
+    bundle.profile(Profile::webgpu()).export(&*folder).unwrap();
+    let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
     let manifest: Value = serde_json::from_str(&read("manifest.json")).unwrap();
     let [wgsl, msl] = [0, 1].map(|at| &manifest["kernels"][0]["code"][at]);
     assert_eq!((&wgsl["file"], &msl["file"]), (&json!("tiles.wgsl"), &json!("tiles.metal")));
@@ -111,5 +112,4 @@ fn the_manifest_says_how_to_call_both() {
     let shared = calling["threadgroup_bytes"].as_array().unwrap();
     assert_eq!((shared.len(), code.matches(", threadgroup ").count()), (3, 3), "{code}");
     assert_eq!(shared.iter().map(|bytes| bytes.as_u64().unwrap()).sum::<u64>(), 16 << 10);
-    fs::remove_dir_all(folder).unwrap();
 }

@@ -1,6 +1,5 @@
 //! An application's own device, with no more than WebGPU's default features and limits.
 
-use std::io::{Write, stderr};
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 
@@ -8,6 +7,7 @@ use sarek::ErrorKind::{Driver, Fault, InvalidArgument, Refused};
 use sarek::prelude::*;
 use sarek::wgpu::Shared;
 use sarek::wgpu::wgpu::{self, BufferUsages};
+use sarek_test_support::needed;
 
 use super::{assert_error, hash};
 
@@ -28,16 +28,11 @@ fn ready<T>(future: impl Future<Output = T>) -> T {
 }
 
 impl App {
-    #[allow(clippy::explicit_write, reason = "the harness would hide `eprintln!`")]
     fn open() -> Option<Self> {
         static ADAPTER: LazyLock<Option<wgpu::Adapter>> = LazyLock::new(|| {
             ready(wgpu::Instance::default().request_adapter(&Default::default())).ok()
         });
-        let Some(adapter) = &*ADAPTER else {
-            assert!(std::env::var_os("CI").is_none(), "wgpu has no adapter");
-            writeln!(stderr(), "skipped: wgpu has no adapter").unwrap();
-            return None;
-        };
+        let adapter = needed(ADAPTER.as_ref().ok_or("wgpu has no adapter"))?;
         let (device, queue) = ready(adapter.request_device(&Default::default())).unwrap();
         Some(Self { shared: Shared::new(&device, &queue).unwrap(), device, queue })
     }

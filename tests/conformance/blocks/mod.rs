@@ -8,12 +8,13 @@ mod shared;
 mod subgroups;
 
 use sarek::prelude::*;
+use sarek_test_support::skip;
 
 /// Whether `device` has `features`. If not, the test is to skip it, and this says so.
 fn has(device: &Device, features: Features) -> bool {
     let provided = device.capabilities().features.unwrap_or_default();
     let missing = features.iter().find(|&feature| !provided.contains(feature));
-    missing.inspect(|feature| eprintln!("skipped: {device} lacks {feature}")).is_none()
+    missing.inspect(|feature| skip(format!("{device} lacks {feature}"))).is_none()
 }
 
 /// The devices under test that have `features`.

@@ -3,6 +3,8 @@
 use sarek::prelude::*;
 use sarek_tests::{assert_error, marked, permits_fences, streams};
 
+use crate::sass::examine_sass;
+
 #[test]
 fn part_of_a_warp_faults_at_either_of_two_checks_in_a_loop_with_a_barrier() {
     #[kernel]
@@ -118,7 +120,7 @@ fn a_wait_with_a_huge_limit_ends_though_the_thread_that_it_waits_for_has_faulted
 
 /// Each thread reads the flag that `places` names for it, once its own element of `x` is there.
 #[kernel]
-pub fn wait_between_checks(places: &[u32], x: &[u32], flags: &[Atomic<u32>]) {
+fn wait_between_checks(places: &[u32], x: &[u32], flags: &[Atomic<u32>]) {
     let wanted = x[places[global_id()] as usize]; // <- before
     for round in 0..u64::MAX {
         if flags[places[round as usize % 2] as usize].load() == wanted {
@@ -137,6 +139,15 @@ fn a_long_wait_ends_though_it_has_checks_of_its_own() {
         wait_between_checks::launch(&stream, grid, &places, &x, &mut flags).unwrap();
         assert_error!(stream.sync(), Fault, marked!("before"), "thread (0, 0, 0)");
     }
+}
+
+/// The others in its warp could not come to such a meeting until it had reported.
+#[test]
+fn a_thread_reports_its_fault_without_meeting_its_warp() {
+    examine_sass(wait_between_checks::kernel(), 64, |route, sass| {
+        let report = sass.find("CALL").or(sass.find("ATOMG")).unwrap();
+        assert!(!sass[..report].contains("BSYNC"), "{route}:\n{sass}");
+    });
 }
 
 #[test]

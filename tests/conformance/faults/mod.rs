@@ -1,5 +1,5 @@
 //! What would panic is a fault.
 
 mod causes;
-pub mod hangs;
+mod hangs;
 mod reporting;

@@ -2,9 +2,9 @@
 #![allow(clippy::eq_op, clippy::unnecessary_literal_unwrap, clippy::print_literal)]
 
 use std::fmt;
-use std::process::Command;
 
 use sarek::prelude::*;
+use sarek_test_support::{Printed, is_child, passes, skip, this_test};
 use sarek_tests::{Case, assert_error, devices, streams, trial};
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
@@ -92,11 +92,10 @@ fn count(x: &[u32]) {
 }
 
 /// The standard output and error of `body`, in a process of its own, for the host or each device.
-fn printed(test: &str, body: fn(Option<&Device>)) -> Vec<[String; 2]> {
-    const CHILD: &str = "SAREK_TEST_PRINTING";
+fn printed(body: fn(Option<&Device>)) -> Vec<[String; 2]> {
     const MARK: &str = "<cut>";
     let cut = || (print!("{MARK}"), eprint!("{MARK}"));
-    if std::env::var_os(CHILD).is_some() {
+    if is_child() {
         let devices = devices();
         for device in [None].into_iter().chain(devices.iter().map(Some)) {
             cut();
@@ -105,11 +104,7 @@ fn printed(test: &str, body: fn(Option<&Device>)) -> Vec<[String; 2]> {
         cut();
         return Vec::new();
     }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    let name = format!("language::messages::{test}");
-    let output = child.args(["--exact", &name, "--nocapture"]).env(CHILD, "1").output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(output.status.success(), "{out}{err}");
+    let Printed { out, err } = passes(&mut this_test());
     let runs = out.split(MARK).zip(err.split(MARK)).skip(1).take(1 + devices().len());
     let runs: Vec<_> = runs.map(|(out, err)| [out.to_owned(), err.to_owned()]).collect();
     assert!(runs.len() > 1);
@@ -118,7 +113,7 @@ fn printed(test: &str, body: fn(Option<&Device>)) -> Vec<[String; 2]> {
 
 #[test]
 fn printing_is_rusts_even_before_a_fault() {
-    let runs = printed("printing_is_rusts_even_before_a_fault", |device| {
+    let runs = printed(|device| {
         let x = [-5, i64::MAX, 0];
         let Some(device) = device else {
             return (0..2)
@@ -135,7 +130,7 @@ fn printing_is_rusts_even_before_a_fault() {
 
 #[test]
 fn every_thread_prints_whole_lines_in_its_own_order() {
-    let runs = printed("every_thread_prints_whole_lines_in_its_own_order", |device| {
+    let runs = printed(|device| {
         let Some(device) = device else { return };
         count::launch(device, Grid::threads(3000), &device.upload(&[3]).unwrap()).unwrap();
     });
@@ -149,7 +144,7 @@ fn every_thread_prints_whole_lines_in_its_own_order() {
 
 #[test]
 fn output_past_the_limit_is_reported() {
-    let runs = printed("output_past_the_limit_is_reported", |device| {
+    let runs = printed(|device| {
         let Some(device) = device else { return };
         report::launch(device, Grid::threads(1), &device.zeros(5000).unwrap(), 1.0, false).unwrap();
     });
@@ -174,7 +169,7 @@ fn around_a_matrix(x: &[f32]) {
 /// Such a kernel is lowered for its device, and so has sites of its own.
 #[test]
 fn printing_works_beside_matrices() {
-    let runs = printed("printing_works_beside_matrices", |device| {
+    let runs = printed(|device| {
         let Some(device) =
             device.filter(|device| device.check(&around_a_matrix::kernel()).permits())
         else {
@@ -186,7 +181,7 @@ fn printing_works_beside_matrices() {
     });
     for [out, _] in runs.iter().skip(1) {
         match out.as_str() {
-            "skipped" => eprintln!("skipped: the device has no 8x8 matrices"),
+            "skipped" => skip("the device has no 8x8 matrices"),
             out => assert_eq!(out, "found 21\n"),
         }
     }

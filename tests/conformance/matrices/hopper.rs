@@ -5,6 +5,7 @@ use sarek::coopmat::{Accumulator, Matrix};
 use sarek::nvidia::{self, Mbarrier, TensorMap, Tile, cluster, wgmma};
 use sarek::prelude::*;
 use sarek::{ErrorKind, Result};
+use sarek_test_support::skip;
 use sarek_tests::marked;
 
 use super::{assert_matrix, device_with, numbers};
@@ -301,7 +302,7 @@ fn the_checker_finds_a_stage_that_is_released_early_and_cpu_does_not_hang() {
     let words = match device.backend() {
         "checker" => "data race",
         "cpu" => "run the kernel on the checker",
-        _ => return eprintln!("skipped: {device} does not emulate Hopper"),
+        _ => return skip(format!("{device} does not emulate Hopper")),
     };
     let error = run_pipeline::<1, true>(&device).expect_err(words);
     assert!(error.to_string().contains(words), "{error}");

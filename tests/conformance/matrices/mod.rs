@@ -11,6 +11,7 @@ mod refusals;
 
 use sarek::num::Number;
 use sarek::prelude::*;
+use sarek_test_support::skip;
 use sarek_tests::Random;
 
 /// The device under test, if it has `feature`. If not, the test is to skip it, and this says so.
@@ -18,7 +19,7 @@ fn device_with(feature: Feature) -> Option<Device> {
     let device = sarek_tests::device();
     let has = device.capabilities().features.is_some_and(|has| has.contains(feature));
     has.then(|| device.clone()).or_else(|| {
-        eprintln!("skipped: {device} lacks {feature}");
+        skip(format!("{device} lacks {feature}"));
         None
     })
 }

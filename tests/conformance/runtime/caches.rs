@@ -2,13 +2,14 @@
 //! their own. The CPU compiles too quickly to keep anything there, and wgpu gives
 //! nothing to keep: both must leave it empty.
 
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use sarek::cache::{self, Level};
 use sarek::prelude::*;
+use sarek_test_support::{TempFolder, this_test};
 use sarek_tests::device;
 
 /// Two builds of one program, in which only the helper differs.
@@ -43,22 +44,8 @@ fn is_child() -> bool {
     true
 }
 
-fn empty_folder() -> PathBuf {
-    let test = thread::current().name().unwrap().replace(':', "-");
-    let folder =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{test}-{}", std::process::id()));
-    fs::create_dir_all(&folder).unwrap();
-    folder
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let files = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    files.filter(|path| path.extension().is_some_and(|end| end == "sarek")).collect()
-}
-
 fn start(folder: &Path, task: &str) -> Child {
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
+    let mut child = this_test();
     child.env("SAREK_CACHE_DIR", folder).env_remove("SAREK_CACHE_BYTES").env("CHILD_TASK", task);
     // PoCL's own cache is not safe for processes that build one program at once.
     static STARTED: AtomicUsize = AtomicUsize::new(0);
@@ -80,14 +67,13 @@ fn a_changed_helper_runs_though_the_cache_is_kept() {
         return;
     }
     let (folder, keeps) =
-        (empty_folder(), !matches!(device().backend(), "cpu" | "checker" | "wgpu"));
+        (TempFolder::empty(), !matches!(device().backend(), "cpu" | "checker" | "wgpu"));
     prints(start(&folder, "old"), "result 21, hit false");
     prints(start(&folder, "new"), "result 35, hit false");
     prints(start(&folder, "old"), &format!("result 21, hit {keeps}"));
-    assert_eq!(entries(&folder).is_empty(), !keeps);
+    assert_eq!(folder.files("sarek").is_empty(), !keeps);
     prints(start(&folder, "clear"), "result 7");
-    assert!(entries(&folder).is_empty());
-    fs::remove_dir_all(folder).unwrap();
+    assert!(folder.files("sarek").is_empty());
 }
 
 #[test]
@@ -96,12 +82,12 @@ fn eight_processes_share_an_empty_cache_and_a_damaged_or_unwritable_one_does_no_
         return;
     }
     let (folder, keeps) =
-        (empty_folder(), !matches!(device().backend(), "cpu" | "checker" | "wgpu"));
+        (TempFolder::empty(), !matches!(device().backend(), "cpu" | "checker" | "wgpu"));
     [(); 8]
         .map(|()| start(&folder, "old"))
         .into_iter()
         .for_each(|child| prints(child, "result 21"));
-    for entry in entries(&folder) {
+    for entry in folder.files("sarek") {
         let whole = fs::read(&entry).unwrap();
         fs::write(entry, &whole[..whole.len() - 20]).unwrap();
     }
@@ -109,7 +95,6 @@ fn eight_processes_share_an_empty_cache_and_a_damaged_or_unwritable_one_does_no_
     prints(start(&folder, "old"), &format!("result 21, hit {keeps}"));
     fs::write(folder.join("file"), "").unwrap();
     prints(start(&folder.join("file/cache"), "old"), "result 21, hit false");
-    fs::remove_dir_all(folder).unwrap();
 }
 
 /// An optimised build may give each caller its own copy of a kernel's definition.

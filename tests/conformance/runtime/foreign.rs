@@ -2,13 +2,10 @@
 //! `y[i] = x[i] * a + low + high + b.first + b.second`, where `low` and `high` are the halves of a
 //! 64-bit argument, and `y` and `x` have their lengths.
 
-use std::io::Write;
-use std::process::Command;
-use std::{env, fs};
-
 use sarek::cache::Level;
 use sarek::foreign::{Args, ForeignKernel, Language, Source};
 use sarek::prelude::*;
+use sarek_test_support::{TempFile, build, missing, tool};
 use sarek_tests::{assemble, assert_error, device};
 
 use super::add;
@@ -34,12 +31,6 @@ fn taking(language: Language, source: Source) -> Option<Device> {
         return None;
     }
     Some(device)
-}
-
-#[allow(clippy::explicit_write, reason = "the harness would hide `eprintln!`")]
-fn skip(why: &str) {
-    assert!(env::var_os("CI").is_none(), "{why}");
-    writeln!(std::io::stderr(), "skipped: {why}").unwrap();
 }
 
 fn conforms(source: Source, entry: &str, broken: Source) {
@@ -104,7 +95,7 @@ fn cuda_c() {
     if device().languages().contains(&Language::CudaC)
         && let Err(why) = Device::open("cuda+nvrtc")
     {
-        return skip(&why.to_string());
+        return missing(why.to_string());
     }
     conforms(Source::cuda_c(CUDA_C), "scale", Source::cuda_c(&CUDA_C.replace(';', "")));
 }
@@ -127,19 +118,8 @@ fn glsl() {
 
 #[test]
 fn spirv() {
-    let file = env::temp_dir().join(format!("sarek-scale-{}.spv", std::process::id()));
-    let mut glslang =
-        Command::new(env::var_os("SAREK_TEST_GLSLANG").unwrap_or("glslangValidator".into()));
-    let shader = file.with_extension("comp");
-    fs::write(&shader, GLSL).unwrap();
-    let output = glslang.arg("-V").arg(&shader).arg("-o").arg(&file).output();
-    fs::remove_file(shader).unwrap();
-    let Ok(output) = output else {
-        return skip("glslangValidator was not found");
-    };
-    assert!(output.status.success(), "{output:?}");
-    let code = fs::read(&file).unwrap();
-    fs::remove_file(file).unwrap();
+    let Some(glslang) = tool(&["SAREK_TEST_GLSLANG"], "glslangValidator") else { return };
+    let code = build(&glslang, "-V", &TempFile::new("comp", GLSL));
     // SAFETY: glslang made the first. The second has no header, so no driver sees it.
     unsafe { conforms(Source::spirv(&code), "main", Source::spirv(&code[20..])) };
 }

@@ -1,8 +1,7 @@
 //! Buffers and views.
 
-use std::io::Write;
-
 use sarek::prelude::*;
+use sarek_test_support::{missing, skip};
 use sarek_tests::{assert_error, device, devices};
 
 use super::add;
@@ -72,12 +71,11 @@ fn fills_of_more_than_2_31_and_2_32_bytes_reach_the_last() {
     const LEN: usize = (1 << 32) + 1;
     let device = device();
     if device.backend() == "checker" {
-        return writeln!(std::io::stderr(), "skipped 4 GiB fills: their shadow is 32 GiB").unwrap();
+        return skip("the shadow of 4 GiB is 32 GiB");
     }
     // A CPU's memory is the machine's, and filling most of that could end the process.
     if device.backend() == "cpu" && device.capabilities().total_memory < 3 * LEN as u64 / 2 {
-        assert!(std::env::var_os("CI").is_none(), "{device} has too little memory for this test");
-        return writeln!(std::io::stderr(), "skipped 4 GiB fills: too little memory").unwrap();
+        return missing(format!("{device} has too little memory to fill 4 GiB"));
     }
     let stream = device.stream().unwrap();
     let (has, mut buffer) = (device.capabilities(), device.zeros::<u8>(0).unwrap());

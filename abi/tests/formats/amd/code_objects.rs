@@ -4,7 +4,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use sarek_abi_amd::{ArgumentKind, CodeObject, Dispatch, Error, Kernel, Value};
-use sarek_abi_tests::{OPENCL_C, TempFile, build, clang, clang_path, tool};
+use sarek_abi_tests::{OPENCL_C, clang, clang_path};
+use sarek_test_support::{TempFile, build, tool};
 
 use super::readelf::compare;
 use super::{link, versions};

@@ -2,7 +2,8 @@
 
 use sarek_abi_amd::Value::{Address, Bytes, Shared};
 use sarek_abi_amd::{ArgumentKind, Dispatch, DispatchPacket, FenceScope, Kernel, Value};
-use sarek_abi_tests::{OPENCL_C, clang, tool};
+use sarek_abi_tests::{OPENCL_C, clang};
+use sarek_test_support::tool;
 
 use super::versions;
 use crate::{or_skip, run_c, says};

@@ -11,7 +11,8 @@ use std::ops::RangeInclusive;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use sarek_abi_tests::{TempFile, build, clang_path, output, tool};
+use sarek_abi_tests::clang_path;
+use sarek_test_support::{TempFile, build, output, tool};
 
 /// The major version of `clang`, or 0 if there is none.
 static CLANG: LazyLock<u64> = LazyLock::new(|| {

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use sarek_abi_amd::{CodeObject, Kernel};
-use sarek_abi_tests::{TempFile, output, tool};
+use sarek_test_support::{TempFile, output, tool};
+
 use yaml_rust2::{Yaml, YamlLoader};
 
 /// Compares every field of `bytes` that `llvm-readelf` shows, and gives the code object.

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use sarek_abi_nvidia::{Arch, Cubin, Error, RelocationKind};
-use sarek_abi_tests::{PTX, TempFile, output, ptxas, tool};
+use sarek_abi_tests::{PTX, ptxas};
+use sarek_test_support::{TempFile, output, tool};
 
 use crate::kernels::{histogram, report, tiled};
 use crate::{number_after, or_skip, says};

@@ -1,7 +1,7 @@
 //! Occupancy, against NVIDIA's calculator in `cuda_occupancy.h`.
 
 use sarek_abi_nvidia::{Limit, Multiprocessor};
-use sarek_abi_tests::tool;
+use sarek_test_support::tool;
 
 use crate::{Random, or_skip, run_c};
 

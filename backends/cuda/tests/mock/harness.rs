@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs, thread};
+use std::{env, fs};
+
+use sarek_test_support::{passes, this_test};
 
 #[derive(Clone, Copy, Debug)]
 #[allow(dead_code, reason = "each test program uses some")]
@@ -54,12 +56,9 @@ pub fn in_child(library: Library, scenario: &str, body: impl FnOnce()) {
         }
         return;
     }
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
+    let mut child = this_test();
     let child = child.env("LD_LIBRARY_PATH", folder(library)).env("MOCK_CUDA", scenario);
     let child = child.env("SAREK_LINE_INFO", if scenario == "lines" { "1" } else { "" });
-    let output = child.env("SAREK_CACHE_BYTES", "0").output().unwrap();
-    let text = [output.stdout, output.stderr].concat();
-    let text = String::from_utf8_lossy(&text);
-    assert!(output.status.success() && text.contains("the child's body ran"), "{text}");
+    let printed = passes(child.env("SAREK_CACHE_BYTES", "0"));
+    assert!(printed.out.contains("the child's body ran"), "{printed:?}");
 }

@@ -17,6 +17,7 @@ use sarek_ir::Features;
 use sarek_ir::ir::Module;
 use sarek_runtime::Result;
 use sarek_runtime::backend::{Arg, DiskCache, FaultRecord, Launch, Queue, Span};
+use sarek_test_support::{needed, skip};
 
 use crate::adapter::{Adapter, Hardware};
 use crate::context::Context;
@@ -32,13 +33,8 @@ struct Rig {
     launches: AtomicU64,
 }
 
-fn skip(why: impl std::fmt::Display) {
-    assert!(std::env::var_os("CI").is_none(), "{why}");
-    eprintln!("skipped: {why}");
-}
-
 fn hardware() -> Option<Hardware> {
-    Adapter::all().and_then(|all| all[0].hardware.clone()).map_err(skip).ok()
+    needed(Adapter::all().and_then(|all| all[0].hardware.clone()))
 }
 
 fn module(text: &str) -> Module {

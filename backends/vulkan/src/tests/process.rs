@@ -1,32 +1,13 @@
 //! What depends on the process's environment or its end. Each test runs itself again as a child.
 
-use std::ffi::OsStr;
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use sarek_runtime::ErrorKind;
 use sarek_runtime::backend::{Arg, Backend};
+use sarek_test_support::{TempFolder, in_child};
 
 use super::{ONE_THREAD, Rig, STEP, hardware, uninit, view};
 use crate::VulkanBackend;
-
-const CHILD: &str = "SAREK_TEST_CHILD";
-
-/// Runs `body` in a child with these variables, which must end well.
-fn in_child(variables: &[(&str, &OsStr)], body: impl FnOnce()) {
-    if env::var_os(CHILD).is_some() {
-        return body();
-    }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]).env(CHILD, "1");
-    let output = command.envs(variables.iter().copied()).output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(
-        output.status.success() && text.contains("running 1 test"),
-        "{}: {text}",
-        output.status
-    );
-}
 
 fn assert_no_device(backend: &dyn Backend, words: &str) {
     let error = backend.devices().err().unwrap();
@@ -42,15 +23,13 @@ fn a_missing_driver_is_a_reason() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_broken_loader_is_a_reason() {
-    let folder = env::temp_dir().join(format!("sarek-loader-{}", std::process::id()));
-    fs::create_dir_all(&folder).unwrap();
+    let folder = TempFolder::empty();
     for name in ["libvulkan.so.1", "libvulkan.so"] {
         fs::write(folder.join(name), [0; 1024]).unwrap();
     }
-    in_child(&[("LD_LIBRARY_PATH", folder.as_ref())], || {
+    in_child(&[("LD_LIBRARY_PATH", folder.as_os_str())], || {
         assert_no_device(&VulkanBackend, "loader")
     });
-    fs::remove_dir_all(folder).unwrap();
 }
 
 #[test]

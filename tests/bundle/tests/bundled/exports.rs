@@ -5,9 +5,10 @@ use std::path::Path;
 
 use sarek::build::Bundle;
 use sarek::prelude::*;
+use sarek_test_support::TempFolder;
 use serde_json::{Value, json};
 
-use super::{Scratch, has_ptxas};
+use super::has_ptxas;
 use sarek_bundle_tests::kernels::*;
 
 fn manifest(folder: &Path) -> Value {
@@ -16,11 +17,11 @@ fn manifest(folder: &Path) -> Value {
 
 #[test]
 fn another_process_writes_the_same_bytes() {
-    let (first, second) = (Scratch::new("first"), Scratch::new("second"));
-    [&first, &second].iter().for_each(|folder| bundle().export(&folder.0).unwrap());
+    let (first, second) = (TempFolder::empty(), TempFolder::empty());
+    [&first, &second].iter().for_each(|folder| bundle().export(&***folder).unwrap());
     assert_eq!(first.names().len(), 9 * 6 + 1);
     for name in first.names() {
-        assert!(fs::read(first.0.join(&name)).unwrap() == fs::read(second.0.join(&name)).unwrap());
+        assert!(fs::read(first.join(&name)).unwrap() == fs::read(second.join(&name)).unwrap());
     }
     // PTX holds the file's path, which the build script spells in its own way.
     let built = Path::new(env!("OUT_DIR")).join("sarek-bundle");
@@ -28,7 +29,7 @@ fn another_process_writes_the_same_bytes() {
         first.names().iter().filter(|name| name.starts_with("reverse") && !name.ends_with("ptx"))
     {
         assert!(
-            fs::read(first.0.join(name)).unwrap() == fs::read(built.join(name)).unwrap(),
+            fs::read(first.join(name)).unwrap() == fs::read(built.join(name)).unwrap(),
             "{name}"
         );
     }
@@ -36,17 +37,17 @@ fn another_process_writes_the_same_bytes() {
 
 #[test]
 fn the_manifest_tells_how_to_call_each_file() {
-    let folder = Scratch::new("manifest");
-    fs::write(folder.0.join("notes.txt"), "mine").unwrap();
+    let folder = TempFolder::empty();
+    fs::write(folder.join("notes.txt"), "mine").unwrap();
     let kernels =
         Bundle::new().kernel(saxpy::kernel()).kernel(admit::kernel()).kernel(saxpy::kernel());
-    kernels.targets([Target::Ptx, Target::SpirV]).export(&folder.0).unwrap();
+    kernels.targets([Target::Ptx, Target::SpirV]).export(&*folder).unwrap();
     let names = ["admit.ptx", "admit.spv", "manifest.json", "notes.txt", "saxpy.ptx", "saxpy.spv"];
     assert_eq!(folder.names(), names);
     let emitted = saxpy::kernel().emit(Target::SpirV).unwrap();
-    assert!(fs::read(folder.0.join("saxpy.spv")).unwrap() == emitted.as_bytes());
+    assert!(fs::read(folder.join("saxpy.spv")).unwrap() == emitted.as_bytes());
 
-    let manifest = manifest(&folder.0);
+    let manifest = manifest(&folder);
     let (saxpy, admit) = (&manifest["kernels"][0], &manifest["kernels"][1]);
     assert_eq!(manifest["version"], 1);
     assert_eq!(
@@ -81,12 +82,12 @@ fn each_architecture_has_its_ptx_and_its_cubin() {
     if !has_ptxas() {
         return;
     }
-    let folder = Scratch::new("cubins");
+    let folder = TempFolder::empty();
     let bundle = Bundle::new().kernel(saxpy::kernel()).targets([Target::Ptx]);
-    bundle.architectures(["sm_80", "sm_90"]).cubins().export(&folder.0).unwrap();
+    bundle.architectures(["sm_80", "sm_90"]).cubins().export(&*folder).unwrap();
     let files =
         ["sm_80.cubin", "sm_80.ptx", "sm_90.cubin", "sm_90.ptx"].map(|end| format!("saxpy.{end}"));
     assert_eq!(folder.names()[1..], files);
-    assert!(fs::read(folder.0.join(&files[2])).unwrap().starts_with(b"\x7fELF"));
-    assert!(fs::read_to_string(folder.0.join(&files[3])).unwrap().contains(".target sm_90"));
+    assert!(fs::read(folder.join(&files[2])).unwrap().starts_with(b"\x7fELF"));
+    assert!(fs::read_to_string(folder.join(&files[3])).unwrap().contains(".target sm_90"));
 }

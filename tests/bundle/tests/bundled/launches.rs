@@ -1,12 +1,11 @@
 //! Launches on the device that `SAREK_DEVICE` names, or else the CPU.
 
 use std::env;
-use std::process::Command;
 
 use sarek::ErrorKind;
 use sarek::prelude::*;
+use sarek_test_support::{TempFolder, passes, this_test};
 
-use super::Scratch;
 use sarek_bundle_tests::kernels::*;
 
 fn device() -> Device {
@@ -114,10 +113,8 @@ fn a_bundled_kernel_prints_and_is_neither_lowered_nor_emitted() {
     if env::var_os("SAREK_DUMP").is_some() {
         return greet::launch(&device(), Grid::threads(1), Point { x: 1, y: 2 }).unwrap();
     }
-    let dump = Scratch::new("dump");
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["neither_lowered", "--nocapture"]).env("SAREK_DUMP", &dump.0);
-    let printed = String::from_utf8(child.output().unwrap().stdout).unwrap();
+    let dump = TempFolder::empty();
+    let printed = passes(this_test().env("SAREK_DUMP", &*dump)).out;
     assert!(printed.contains("hello from Point { x: 1, y: 2 }"), "{printed}");
     assert_eq!(dump.names(), [""; 0]);
 }
