@@ -105,6 +105,31 @@ library! {
     }
 
     pub fn flatten<T: DeviceType>(option: Option<Option<T>>) -> Option<T> { option? }
+    pub fn insert<T: DeviceType>(option: &mut Option<T>, value: T) -> &mut T {
+        *option = None;
+        get_or_insert(option, value)
+    }
+    pub fn take_if<T: DeviceType>(option: &mut Option<T>, test: impl FnOnce(&mut T) -> bool) -> Option<T> {
+        if is_some_and(as_mut(option), test) { take(option) } else { None }
+    }
+    pub fn inspect<T>(option: Option<T>, visit: impl FnOnce(&T)) -> Option<T> {
+        if let Some(value) = &option {
+            visit(value);
+        }
+        option
+    }
+    pub fn unzip<T: DeviceType, U: DeviceType>(pair: Option<(T, U)>) -> (Option<T>, Option<U>) {
+        if let Some((a, b)) = pair { (Some(a), Some(b)) } else { (None, None) }
+    }
+    pub fn transpose_option<T: DeviceType, E: DeviceType>(option: Option<Result<T, E>>) -> Result<Option<T>, E> {
+        Ok(if let Some(result) = option { Some(result?) } else { None })
+    }
+    pub fn transpose_result<T: DeviceType, E: DeviceType>(result: Result<Option<T>, E>) -> Option<Result<T, E>> {
+        Some(match result {
+            Ok(option) => Ok(option?),
+            Err(error) => Err(error),
+        })
+    }
 
     pub fn unwrap_result_or_else<T, E>(result: Result<T, E>, default: impl FnOnce(E) -> T) -> T {
         match result {
@@ -134,7 +159,55 @@ library! {
             Err(error) => next(error),
         }
     }
+    pub fn and_ok<T, E: DeviceType, U: DeviceType>(result: Result<T, E>, next: Result<U, E>) -> Result<U, E> { and_then_ok(result, |_| next) }
+    pub fn or_err<T: DeviceType, E, U: DeviceType>(result: Result<T, E>, next: Result<T, U>) -> Result<T, U> { or_else_err(result, |_| next) }
+    pub fn result_as_ref<T: DeviceType, E: DeviceType>(result: &Result<T, E>) -> Result<&T, &E> {
+        match result {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+    pub fn result_as_mut<T: DeviceType, E: DeviceType>(result: &mut Result<T, E>) -> Result<&mut T, &mut E> {
+        match result {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
 
     pub fn then<T: DeviceType>(holds: bool, value: impl FnOnce() -> T) -> Option<T> { if holds { Some(value()) } else { None } }
     pub fn then_some<T: DeviceType>(holds: bool, value: T) -> Option<T> { if holds { Some(value) } else { None } }
+}
+
+/// What the standard library's unstable `Try` is, for an `Option` or a `Result`.
+#[sarek_macros::device]
+#[diagnostic::on_unimplemented(
+    message = "in a kernel, this works only on an `Option` or a `Result`"
+)]
+pub trait Try: DeviceType + Sized {
+    type Output: DeviceType;
+    fn success(output: Self::Output) -> Self;
+    /// The output, or else the failure itself.
+    fn branch(self) -> Result<Self::Output, Self>;
+}
+
+#[sarek_macros::device]
+impl<T: DeviceType> Try for Option<T> {
+    type Output = T;
+    fn success(output: T) -> Self {
+        Some(output)
+    }
+    fn branch(self) -> Result<T, Self> {
+        ok_or(self, None)
+    }
+}
+
+#[sarek_macros::device]
+impl<T: DeviceType, E: DeviceType> Try for Result<T, E> {
+    type Output = T;
+    fn success(output: T) -> Self {
+        Ok(output)
+    }
+    fn branch(self) -> Result<T, Self> {
+        map_err(self, |error| Err(error))
+    }
 }

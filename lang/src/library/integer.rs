@@ -56,6 +56,10 @@ library! {
         let (sum, carries) = overflowing_add(a, convert(b));
         (sum, carries != is_negative(b))
     }
+    pub fn overflowing_sub_signed<T: Unsigned>(a: T, b: T::Signed) -> (T, bool) {
+        let (difference, borrows) = overflowing_sub(a, convert(b));
+        (difference, borrows != is_negative(b))
+    }
     pub fn carrying_add<T: Unsigned>(a: T, b: T, carry: bool) -> (T, bool) {
         let sum = a + b + convert(carry);
         (sum, (sum < a) | (carry & (sum == a)))
@@ -68,6 +72,11 @@ library! {
     pub fn carrying_mul<T: Unsigned>(a: T, b: T, carry: T) -> (T, T) {
         let low = a * b + carry;
         (low, high_product(a, b) + convert(low < carry))
+    }
+
+    pub fn carrying_mul_add<T: Unsigned>(a: T, b: T, carry: T, addend: T) -> (T, T) {
+        let (low, high) = carrying_mul(a, b, carry);
+        (low + addend, high + convert(low + addend < addend))
     }
 
     fn division_overflows<T: Integer>(a: T, b: T) -> bool {
@@ -111,6 +120,13 @@ library! {
     pub fn checked_add_signed<T: Unsigned>(a: T, b: T::Signed) -> Option<T> {
         unless(overflowing_add_signed(a, b))
     }
+    pub fn checked_sub_signed<T: Unsigned>(a: T, b: T::Signed) -> Option<T> {
+        unless(overflowing_sub_signed(a, b))
+    }
+    pub fn checked_signed_diff<T: Unsigned>(a: T, b: T) -> Option<T::Signed> {
+        let difference: T::Signed = convert(a - b);
+        unless((difference, (a < b) != is_negative(difference)))
+    }
     pub fn checked_div<T: Integer>(a: T, b: T) -> Option<T> {
         if b == T::ZERO { None } else { unless(overflowing_div(a, b)) }
     }
@@ -133,6 +149,9 @@ library! {
     }
     pub fn saturating_add_signed<T: Unsigned>(a: T, b: T::Signed) -> T {
         saturate(overflowing_add_signed(a, b), is_negative(b))
+    }
+    pub fn saturating_sub_signed<T: Unsigned>(a: T, b: T::Signed) -> T {
+        saturate(overflowing_sub_signed(a, b), !is_negative(b))
     }
 }
 
@@ -221,6 +240,9 @@ library! {
     }
     pub fn checked_ilog2<T: Integer>(x: T) -> Option<u32> { if x > T::ZERO { Some(ilog2(x)) } else { None } }
     pub fn checked_ilog10<T: Integer>(x: T) -> Option<u32> { if x > T::ZERO { Some(ilog10(x)) } else { None } }
+    pub fn checked_ilog<T: Integer>(x: T, base: T) -> Option<u32> {
+        if x > T::ZERO && base > T::ONE { Some(ilog(x, base)) } else { None }
+    }
     pub fn checked_isqrt<T: Signed>(x: T) -> Option<T> { if x >= T::ZERO { Some(isqrt(x)) } else { None } }
     pub fn checked_next_power_of_two<T: Unsigned>(x: T) -> Option<T> {
         let power = next_power_of_two(x);

@@ -9,6 +9,7 @@
 
 use std::cmp::Ordering;
 
+use super::fallible::Try;
 use super::library;
 use crate::DeviceType;
 use crate::host::kernels_only;
@@ -81,6 +82,16 @@ intrinsics! {
 library! {
     pub fn by_ref<I>(items: &mut I) -> &mut I { items }
 
+    /// With `map`, a `zip` would not look at the item that the host takes and then drops.
+    pub fn inspect<I: Iterator>(items: I, mut visit: impl FnMut(&I::Item)) -> impl Iterator<Item = I::Item> {
+        items.filter(move |item| {
+            visit(item);
+            true
+        })
+    }
+    pub fn repeat_with<T: DeviceType>(mut make: impl FnMut() -> T) -> impl Iterator<Item = T> { std::iter::from_fn(move || Some(make())) }
+    pub fn repeat_n<T: Copy>(item: T, count: usize) -> impl Iterator<Item = T> { (0..count).map(move |_| item) }
+
     pub fn next<I: Iterator<Item: DeviceType>>(items: &mut I) -> Option<I::Item> {
         for item in items {
             return Some(item);
@@ -91,6 +102,7 @@ library! {
     pub fn next_back<I: DoubleEndedIterator<Item: DeviceType>>(items: &mut I) -> Option<I::Item> { items.rev().next() }
 
     pub fn nth<I: Iterator<Item: DeviceType>>(items: &mut I, n: usize) -> Option<I::Item> { items.skip(n).next() }
+    pub fn nth_back<I: DoubleEndedIterator<Item: DeviceType>>(items: &mut I, n: usize) -> Option<I::Item> { items.rev().nth(n) }
 
     pub fn rposition<I: DoubleEndedIterator + ExactSizeIterator>(items: &mut I, test: impl FnMut(I::Item) -> bool) -> Option<usize> {
         let len = items.len();
@@ -107,6 +119,20 @@ library! {
         for item in items {
             visit(item);
         }
+    }
+    pub fn rfold<I: DoubleEndedIterator, B>(items: I, start: B, step: impl FnMut(B, I::Item) -> B) -> B { fold(items.rev(), start, step) }
+    pub fn try_fold<I: Iterator, R: Try>(items: &mut I, start: R::Output, mut step: impl FnMut(R::Output, I::Item) -> R) -> R {
+        let mut state = start;
+        for item in items {
+            match step(state, item).branch() {
+                Ok(next) => state = next,
+                Err(failure) => return failure,
+            }
+        }
+        R::success(state)
+    }
+    pub fn try_for_each<I: Iterator, R: Try<Output = ()>>(items: &mut I, mut visit: impl FnMut(I::Item) -> R) -> R {
+        try_fold(items, (), |(), item| visit(item))
     }
     /// This and `product` gather 16-bit floats in an `f32`, which `convert` rounds.
     pub fn sum<I: Iterator, S: DeviceType>(items: I) -> S { convert::<S, S>(fold(items, iterator_sum_start(), add)) }
@@ -139,6 +165,7 @@ library! {
         }
         None
     }
+    pub fn rfind<I: DoubleEndedIterator<Item: DeviceType>>(items: &mut I, test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> { items.rev().find(test) }
     pub fn reduce<I: Iterator<Item: DeviceType>>(items: I, mut step: impl FnMut(I::Item, I::Item) -> I::Item) -> Option<I::Item> {
         fold(items, None, |state, item| Some(if let Some(state) = state { step(state, item) } else { item }))
     }

@@ -11,6 +11,7 @@ pub mod iterator;
 pub mod numbers;
 pub mod ordering;
 pub mod slices;
+pub mod strict;
 pub mod transcendental;
 
 /// Marks each function `#[device]`, and reports its faults at its caller's line.

@@ -12,6 +12,11 @@ library! {
     pub fn gt<T: PartialOrd + ?Sized>(a: &T, b: &T) -> bool { a > b }
     pub fn ge<T: PartialOrd + ?Sized>(a: &T, b: &T) -> bool { a >= b }
 
+    pub fn min_by<T>(a: T, b: T, order: impl FnOnce(&T, &T) -> Ordering) -> T { if is_le(order(&a, &b)) { a } else { b } }
+    pub fn max_by<T>(a: T, b: T, order: impl FnOnce(&T, &T) -> Ordering) -> T { if is_gt(order(&a, &b)) { a } else { b } }
+    pub fn min_by_key<T, K: Ord>(a: T, b: T, mut key: impl FnMut(&T) -> K) -> T { if key(&b) < key(&a) { b } else { a } }
+    pub fn max_by_key<T, K: Ord>(a: T, b: T, mut key: impl FnMut(&T) -> K) -> T { if key(&b) < key(&a) { a } else { b } }
+
     pub fn is_eq(order: Ordering) -> bool { order as i8 == 0 }
     pub fn is_ne(order: Ordering) -> bool { order as i8 != 0 }
     pub fn is_lt(order: Ordering) -> bool { (order as i8) < 0 }

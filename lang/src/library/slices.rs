@@ -55,6 +55,15 @@ library! {
     pub fn split_last<T: DeviceType>(slice: &[T]) -> Option<(&T, &[T])> {
         if let [rest @ .., last] = slice { Some((last, rest)) } else { None }
     }
+    pub fn split_first_mut<T: DeviceType>(slice: &mut [T]) -> Option<(&mut T, &mut [T])> {
+        if let [first, rest @ ..] = slice { Some((first, rest)) } else { None }
+    }
+    pub fn split_last_mut<T: DeviceType>(slice: &mut [T]) -> Option<(&mut T, &mut [T])> {
+        if let [rest @ .., last] = slice { Some((last, rest)) } else { None }
+    }
+    pub fn split_at_checked<T: DeviceType>(slice: &[T], mid: usize) -> Option<(&[T], &[T])> {
+        if mid <= len(slice) { Some((&slice[..mid], &slice[mid..])) } else { None }
+    }
     pub fn as_slice<T>(slice: &[T]) -> &[T] { slice }
     pub fn as_mut_slice<T>(slice: &mut [T]) -> &mut [T] { slice }
     pub fn split_at_mut<T>(slice: &mut [T], mid: usize) -> (&mut [T], &mut [T]) {
@@ -68,6 +77,14 @@ library! {
 
     pub fn first_chunk<T: DeviceType, const N: usize>(slice: &[T]) -> Option<&[T; N]> {
         if len(slice) >= N { Some(as_array(slice)) } else { None }
+    }
+
+    pub fn last_chunk<T: DeviceType, const N: usize>(slice: &[T]) -> Option<&[T; N]> {
+        if len(slice) >= N { Some(as_array(&slice[len(slice) - N..])) } else { None }
+    }
+
+    pub fn split_first_chunk<T: DeviceType, const N: usize>(slice: &[T]) -> Option<(&[T; N], &[T])> {
+        Some((first_chunk(slice)?, &slice[N..]))
     }
 
     pub fn starts_with<T: PartialEq>(slice: &[T], start: &[T]) -> bool {
@@ -131,6 +148,13 @@ library! {
         }
     }
 
+    pub fn swap_with_slice<T>(a: &mut [T], b: &mut [T]) {
+        assert!(len(a) == len(b), "destination and source slices have different lengths");
+        for index in 0..len(a) {
+            intrinsics::swap(&mut a[index], &mut b[index]);
+        }
+    }
+
     pub fn rotate_left<T: Copy>(slice: &mut [T], mid: usize) {
         assert!(mid <= len(slice), "assertion failed: mid <= self.len()");
         reverse(&mut slice[..mid]);
@@ -144,6 +168,9 @@ library! {
     }
 
     pub fn is_sorted<T: PartialOrd>(slice: &[T]) -> bool { (1..len(slice)).all(|at| slice[at - 1] <= slice[at]) }
+    pub fn is_sorted_by<T>(slice: &[T], mut in_order: impl FnMut(&T, &T) -> bool) -> bool {
+        (1..len(slice)).all(|at| in_order(&slice[at - 1], &slice[at]))
+    }
 
     pub fn sort<T: Copy + Ord>(slice: &mut [T]) { sort_where(slice, |a, b| a < b) }
     pub fn sort_by<T: Copy>(slice: &mut [T], mut order: impl FnMut(&T, &T) -> Ordering) { sort_where(slice, |a, b| order(a, b).is_lt()) }

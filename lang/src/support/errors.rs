@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{
     Builtin, CallOf, Capitalised, CapitalisedCall, CapitalisedValue, ConstantOf, Conversion,
-    Message, Slot, TypeOf,
+    Message, Slot, TryConversion, TypeOf,
 };
 use crate::DeviceType;
 
@@ -79,6 +79,17 @@ impl<F, T> Unusable<T> for Slot<CapitalisedValue<F, T>> {}
 impl<F, T> Unusable<T> for Slot<CallOf<Conversion<F, T>>> {}
 impl<F, T> Unusable<T> for Slot<Message<F, T>> {}
 impl<Name, T> Unusable<T> for Slot<Builtin<Name, T>> {}
+
+/// The same, for a `try_into` whose impl lacks `#[device]`.
+pub trait Unconvertible<U> {
+    fn __conversion(&self)
+    where
+        U: DeviceMethod,
+    {
+    }
+}
+
+impl<T, U> Unconvertible<U> for Slot<CallOf<TryConversion<T, U>>> {}
 
 /// The same, for a call of a capitalised name.
 pub trait Uncallable<Found, R> {

@@ -12,7 +12,8 @@ use super::{
     Builtin, Call, CallOf, CapitalisedValue, Constructor, Fill, Flag, Function, Inferred, Message,
     Slot, never,
 };
-use crate::library::containers;
+use crate::library::numbers::Integer;
+use crate::library::{containers, integer};
 use crate::{DeviceType, intrinsics};
 
 /// What fills a hole when nothing better is found.
@@ -78,6 +79,28 @@ impl<T, U: operators::From<T>> Slot<CallOf<Conversion<T, U>>> {
         unreachable!();
         filling(U::__operator_from(never::<T>()))
     }
+}
+
+/// `U::try_from(T)`.
+pub struct TryConversion<T, U>(PhantomData<fn() -> (T, U)>);
+
+impl<T, U: operators::TryFrom<T>> Slot<CallOf<TryConversion<T, U>>> {
+    pub fn __conversion(self) -> impl Fill {
+        unreachable!();
+        filling(U::__operator_try_from(never::<T>()))
+    }
+}
+
+/// With no impl of a user's, it is between integers.
+pub trait Narrowing<T: Integer, U: Integer + TryFrom<T, Error: DeviceType>>: Sized {
+    fn __conversion(self) -> impl Fill {
+        filling(integer::try_convert::__device::<T, U, U::Error>(never()))
+    }
+}
+
+impl<T: Integer, U: Integer + TryFrom<T, Error: DeviceType>> Narrowing<T, U>
+    for Slot<CallOf<TryConversion<T, U>>>
+{
 }
 
 /// A method that runs `F`, unless a probe of `Case` finds something else.

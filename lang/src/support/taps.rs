@@ -68,6 +68,7 @@ signatures! {
     fn capitalised[Found, R](Slot<CapitalisedCall<Found, R>>, impl FnOnce(Found), R) -> R;
     fn capitalised_value[F: Fn() -> T, T](Slot<CapitalisedValue<F, T>>, F) -> T;
     fn one_pass[F, R](Call<F, R>) -> Call<OnePass<F>, R>;
+    fn retyped[F, R, Standard](Call<F, R>) -> Call<F, Standard>;
     fn function[Original: Function<Args, R>, Args, F, R](Slot<CallOf<F>>, Original, impl Function<Args, Call<F, R>>) -> Original;
     fn receiver[T: ?Sized](&T) -> Receiver<T>;
     fn message[Args, F: Fn(Args) -> String](Slot<Message<F, Args>>, Args, F) -> ();

@@ -145,9 +145,15 @@ impl Lowerer<'_> {
         op: &dyn Fn(Access) -> Op,
     ) -> Values {
         let known = self.b.bits(cell.tag).map(|tag| MemoryId(tag as u32));
-        match known.filter(|known| cell.memories.contains(known)) {
+        // No index is in range for an empty constant, and the default `&mut [T]` is one.
+        let mut memories = cell.memories.clone();
+        memories.retain(|memory| {
+            let space = self.module.memories.get(*memory).map(|memory| &memory.space);
+            !matches!(space, Some(Space::Constant { data }) if data.is_empty())
+        });
+        match known.filter(|known| memories.contains(known)) {
             Some(memory) => self.access_one_of(cell, &[memory], result, op),
-            None => self.access_one_of(cell, &cell.memories, result, op),
+            None => self.access_one_of(cell, &memories, result, op),
         }
     }
 
@@ -185,6 +191,7 @@ impl Lowerer<'_> {
             (&*cell.memories, self.b.bits(cell.index), self.b.bits(value))
             && self.module.memories.get(*memory).is_some()
             && let Space::Constant { data } = &mut self.module.memories[*memory].space
+            && !data.is_empty()
         {
             let size = cell.ty.size() as usize;
             data[index as usize * size..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);

@@ -16,10 +16,10 @@ const UNMARKED_ARITY: usize = 12;
 /// The functions of the standard library that the support library has `stand_ins` for, by module.
 const STD_FUNCTIONS: [(&str, &str); 5] = [
     ("mem", "swap replace take drop"),
-    ("cmp", "min max"),
+    ("cmp", "min max min_by max_by min_by_key max_by_key"),
     ("convert", "identity"),
     ("array", "from_fn"),
-    ("iter", "zip once repeat successors from_fn"),
+    ("iter", "zip once repeat repeat_n repeat_with successors from_fn"),
 ];
 
 /// The names of the types that have the trait `Heap`.
@@ -96,7 +96,7 @@ fn with_heap(path: &ExprPath, arity: usize, call: TokenStream) -> TokenStream {
 
 /// How the hole of a call of `name` is filled.
 fn probe(name: &Ident) -> Probe {
-    if ["from", "into", "clone", "sum", "product"].iter().any(|own| name == own) {
+    if ["from", "into", "try_into", "clone", "sum", "product"].iter().any(|own| name == own) {
         Probe::Conversion
     } else {
         Probe::Required

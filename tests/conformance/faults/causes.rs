@@ -205,3 +205,26 @@ fn a_negative_value_keeps_its_sign_in_a_message() {
     trial!(signed).faults(Case::new(100, -50));
     trial!(signed).faults(Case::new(1, -7));
 }
+
+#[test]
+fn a_strict_method_faults_where_it_overflows() {
+    #[kernel]
+    fn strict(arm: u32, index: &[u32], x: &[i32], out: &mut [i32]) {
+        let (i, bad) = (global_id(), index[global_id()]);
+        let (small, least) = (x[i] % 100, i32::MIN + 1 - bad as i32);
+        out[i] = match arm {
+            0 => (i32::MAX - 1).strict_add(1 + bad as i32),
+            1 => least.strict_sub(1),
+            2 => least.strict_mul(-1),
+            3 => least.strict_div(-1),
+            4 => least.strict_rem(-1),
+            5 => least.strict_neg(),
+            6 => least.strict_abs(),
+            7 => 2i32.strict_pow(30 + bad),
+            8 => small.strict_shl(31 + bad),
+            9 => small.strict_shr(31 + bad),
+            _ => small.strict_div(1 - bad as i32),
+        };
+    }
+    each_arm(trial!(strict), 11);
+}

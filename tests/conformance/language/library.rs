@@ -66,7 +66,103 @@ fn slices_and_iterators() {
 }
 
 #[kernel]
-fn bytes(input: &[(i8, u8)], output: &mut [[i16; 22]]) {
+fn nested(input: &[u32], output: &mut [[u32; 9]]) {
+    let x = input[global_id()];
+    let (mut kept, mut seen) = (x.checked_sub(5), 0);
+    let mut result = if x % 3 == 0 { Err(x as u8) } else { Ok(kept) };
+    let taken = kept.inspect(|value| seen = value + 1).zip(Some(x)).unzip();
+    let odd = kept.take_if(|value| {
+        *value += 3;
+        *value % 2 == 1
+    });
+    let left = kept.unwrap_or(1);
+    *kept.insert(left * 2) += 1;
+    match result.as_mut() {
+        Ok(option) => *option = option.filter(|value| value % 4 != 0),
+        Err(error) => *error ^= 1,
+    }
+    output[global_id()] = [
+        taken.0.unwrap_or(2) ^ taken.1.unwrap_or(4) << 8,
+        seen,
+        odd.unwrap_or(0),
+        kept.unwrap(),
+        result.transpose().map_or(7, |inner| inner.unwrap_or_else(u32::from)),
+        (result.transpose().transpose() == result) as u32,
+        result.as_ref().map_or_else(|error| *error as u32, |option| option.is_some() as u32),
+        result.and(odd.ok_or(9)).unwrap_or_else(u32::from),
+        result.or(odd.ok_or(true).map(Some)).map_or(8, |option| option.unwrap_or(6)),
+    ];
+}
+
+#[test]
+fn options_and_results_inside_each_other() {
+    agree!(nested, &numbers());
+}
+
+#[kernel]
+fn ends(input: &[u32], output: &mut [[u32; 6]]) {
+    let x = input[global_id()];
+    let (some, mut own) = (&input[..x.min(6) as usize], [x, 2, 3, 4, 5, 6]);
+    let (front, back) = own.split_at_mut(3);
+    front[..x as usize % 3].swap_with_slice(&mut back[3 - x as usize % 3..]);
+    if let Some((first, rest)) = own[..x as usize % 4].split_first_mut()
+        && let Some((last, _)) = rest.split_last_mut()
+    {
+        (*first, *last) = (*last + 1, *first);
+    }
+    output[global_id()] = [
+        own.iter().fold(0, |hash, item| hash * 7 + item),
+        some.last_chunk().map_or(9, |[a, b, c]| a ^ b << 4 ^ c << 8),
+        some.split_first_chunk::<2>().map_or(9, |(pair, rest)| pair[1] + 8 * rest.len() as u32),
+        some.split_at_checked(3).map_or(9, |(a, b)| a[2] + 8 * b.len() as u32),
+        own.is_sorted_by(|a, b| a < b) as u32,
+        some.is_sorted_by(|a, b| a % 4 <= b % 4) as u32,
+    ];
+}
+
+#[test]
+fn the_ends_of_slices() {
+    agree!(ends, &numbers());
+}
+
+#[kernel]
+fn consumers(input: &[u32], output: &mut [[u32; 14]]) {
+    use std::cmp::{max_by, max_by_key, min_by, min_by_key};
+    use std::iter::{repeat_n, repeat_with};
+
+    let x = input[global_id()];
+    let (some, mut seen) = (&input[..x.min(12) as usize], 1u32);
+    let mut note = |item: u32| {
+        seen = seen * 3 + item;
+        item
+    };
+    let mut rest = some.iter().copied();
+    let stopped = rest.try_for_each(|item| if item == x / 2 { Err(item) } else { Ok(()) });
+    output[global_id()] = [
+        stopped.err().unwrap_or(99) ^ rest.nth_back(1).unwrap_or(99) << 8,
+        rest.rfind(|item| item % 3 == 0).unwrap_or(99) ^ (rest.len() as u32) << 8,
+        some.iter().rfold(x, |hash, item| hash * 5 + item),
+        some.iter().try_fold(200u8, |sum, &item| sum.checked_add(item as u8)).map_or(1, u32::from),
+        some.iter().inspect(|item| _ = note(**item)).skip(2).step_by(2).take(3).sum(),
+        some.iter().inspect(|item| _ = note(**item)).rev().filter(|item| **item > 4).count() as u32,
+        (0..9).inspect(|item| _ = note(*item)).zip(some).map(|(a, b)| a * b).sum(),
+        repeat_n(x, some.len()).chain(repeat_n(2, 2)).rev().fold(0, |hash, item| hash * 3 + item),
+        repeat_with(|| note(x)).take(x as usize % 4).sum(),
+        min_by((x % 3, 1), (1, 2), |a, b| note(a.0).cmp(&b.0)).1,
+        max_by((x % 3, 1), (1, 2), |a, b| note(a.0).cmp(&b.0)).1,
+        min_by_key((x % 3, 1), (1, 2), |pair| note(pair.0)).1,
+        max_by_key((x % 3, 1), (1, 2), |pair| note(pair.0)).1,
+        seen,
+    ];
+}
+
+#[test]
+fn closures_see_the_items_that_they_would_on_the_host() {
+    agree!(consumers, &numbers());
+}
+
+#[kernel]
+fn bytes(input: &[(i8, u8)], output: &mut [[i16; 30]]) {
     let (a, b) = input[global_id()];
     let (or, pair) = (
         |x: Option<i8>| x.map_or(999, i16::from),
@@ -81,6 +177,11 @@ fn bytes(input: &[(i8, u8)], output: &mut [[i16; 22]]) {
         b.is_ascii_alphabetic(),
         b.is_ascii_alphanumeric(),
         b.is_ascii_whitespace(),
+        b.is_ascii_hexdigit(),
+        b.is_ascii_graphic(),
+        b.is_ascii_punctuation(),
+        b.is_ascii_control(),
+        b.eq_ignore_ascii_case(&(a as u8)),
     ];
     output[global_id()] = [
         or(a.checked_add_unsigned(b)),
@@ -105,6 +206,14 @@ fn bytes(input: &[(i8, u8)], output: &mut [[i16; 22]]) {
         u8::try_from(a).map_or(-1, i16::from),
         or(i8::try_from(b as u128 * 2).ok()),
         i16::from_be(a.into()),
+        a.checked_ilog(c).map_or(-1, |x| x as i16),
+        or(b.checked_signed_diff(a as u8)),
+        b.checked_sub_signed(a).map_or(-1, i16::from),
+        b.saturating_sub_signed(a).into(),
+        b.overflowing_sub_signed(a).0.into(),
+        b.overflowing_sub_signed(a).1.into(),
+        b.carrying_mul_add(a as u8, b | 0xf0, !b).0.into(),
+        b.carrying_mul_add(a as u8, b | 0xf0, !b).1.into(),
     ];
 }
 

@@ -109,3 +109,39 @@ fn a_write_through_a_reference_is_seen_by_every_other_path_to_its_place() {
     }
     agree!(paths, &numbers());
 }
+
+#[test]
+fn an_empty_constant_can_stand_in_for_a_slice_that_is_written() {
+    #[device]
+    fn put(cursor: &mut &mut [u32], value: u32) {
+        if let Some((first, rest)) = std::mem::take(cursor).split_first_mut() {
+            (*first, *cursor) = (value, rest);
+        }
+    }
+
+    #[kernel]
+    fn cursors(x: &[u32], out: &mut [[u32; 3]]) {
+        let (x, mut own) = (x[global_id()], [1, 2, 3]);
+        let mut cursor = &mut own[..];
+        (0..x % 5).for_each(|n| put(&mut cursor, x + n));
+        if let [only] = <&mut [u32]>::default() {
+            *only = 7;
+        }
+        out[global_id()] = own;
+    }
+
+    #[kernel]
+    fn counts(chosen: bool, counters: &[Atomic<u32>]) {
+        let counters = if chosen { counters } else { Default::default() };
+        counters.iter().for_each(|counter| _ = counter.fetch_add(1));
+    }
+
+    agree!(cursors, &numbers());
+    for device in devices() {
+        let mut counters = device.zeros(2).unwrap();
+        for chosen in [true, false] {
+            counts::launch(&device, Grid::threads(5), chosen, &mut counters).unwrap();
+        }
+        assert_eq!(counters.to_vec().unwrap(), [5, 5], "{device}");
+    }
+}

@@ -117,11 +117,12 @@ fn its_traits_work_on_a_users_types() {
     }
 
     #[kernel]
-    fn own(x: &[u32], out: &mut [[u32; 3]]) {
+    fn own(x: &[u32], out: &mut [[u32; 4]]) {
         let Ok(mut ones) = Ones::try_from(x[global_id()]) else { return };
         let top = ones.next().unwrap_or(99);
         let Dual(value, slope) = ones.map(|bit| square(Dual(bit, 1))).sum();
-        out[global_id()] = [top, value, slope];
+        let half: Result<Ones, _> = (x[global_id()] / 2).try_into();
+        out[global_id()] = [top, value, slope, half.map_or(99, |ones| ones.0)];
     }
     agree!(own, &numbers());
 }

@@ -27,6 +27,8 @@ pub trait SliceMethods<T> {
         __device_starts_with(&self) [&[T]] -> bool where [T: PartialEq] = library::starts_with<T>;
         __device_ends_with(&self) [&[T]] -> bool where [T: PartialEq] = library::ends_with<T>;
         __device_is_sorted(&self) [] -> bool where [T: PartialOrd] = library::is_sorted<T>;
+        __device_is_sorted_by[F: FnMut(&T, &T) -> bool](&self) [F] -> bool = library::is_sorted_by<T>;
+        __device_swap_with_slice(&self) [&mut [T]] -> () = library::swap_with_slice<T>;
         __device_sort(&self) [] -> () where [T: Copy + Ord] = library::sort<T>;
         __device_sort_unstable(&self) [] -> () where [T: Copy + Ord] = library::sort<T>;
         __device_sort_by[F: FnMut(&T, &T) -> Ordering](&self) [F] -> () where [T: Copy] = library::sort_by<T>;
@@ -42,6 +44,8 @@ pub trait SliceMethods<T> {
         __device_get_unchecked['a, I: SliceIndex<[T], Output: 'a>](&self) [I] -> &'a I::Output where [T: 'a] = library::index<T, I>;
         __device_get_unchecked_mut['a, I: SliceIndex<[T], Output: 'a>](&self) [I] -> &'a mut I::Output where [T: 'a] = library::index_mut<T, I>;
         __device_first_chunk['a, const N: usize](&self) [] -> Option<&'a [T; N]> where [T: DeviceType + 'a] = library::first_chunk<T, N>;
+        __device_last_chunk['a, const N: usize](&self) [] -> Option<&'a [T; N]> where [T: DeviceType + 'a] = library::last_chunk<T, N>;
+        __device_split_first_chunk['a, const N: usize](&self) [] -> Option<(&'a [T; N], &'a [T])> where [T: DeviceType + 'a] = library::split_first_chunk<T, N>;
         __device_first['a](&self) [] -> Option<&'a T> where [T: DeviceType + 'a] = library::first<T>;
         __device_last['a](&self) [] -> Option<&'a T> where [T: DeviceType + 'a] = library::last<T>;
         __device_split_at['a](&self) [usize] -> (&'a [T], &'a [T]) where [T: 'a] = library::split_at<T>;
@@ -50,6 +54,9 @@ pub trait SliceMethods<T> {
         __device_last_mut['a](&self) [] -> Option<&'a mut T> where [T: DeviceType + 'a] = library::last_mut<T>;
         __device_split_first['a](&self) [] -> Option<(&'a T, &'a [T])> where [T: DeviceType + 'a] = library::split_first<T>;
         __device_split_last['a](&self) [] -> Option<(&'a T, &'a [T])> where [T: DeviceType + 'a] = library::split_last<T>;
+        __device_split_first_mut['a](&self) [] -> Option<(&'a mut T, &'a mut [T])> where [T: DeviceType + 'a] = library::split_first_mut<T>;
+        __device_split_last_mut['a](&self) [] -> Option<(&'a mut T, &'a mut [T])> where [T: DeviceType + 'a] = library::split_last_mut<T>;
+        __device_split_at_checked['a](&self) [usize] -> Option<(&'a [T], &'a [T])> where [T: DeviceType + 'a] = library::split_at_checked<T>;
         __device_as_slice['a](&self) [] -> &'a [T] where [T: 'a] = library::as_slice<T>;
         __device_as_mut_slice['a](&self) [] -> &'a mut [T] where [T: 'a] = library::as_mut_slice<T>;
         __device_iter['a](&self) [] -> slice::Iter<'a, T> where [T: 'a] = iterator::iterator_iter<(), _>;

@@ -32,6 +32,9 @@ pub trait OptionMethods<T>: Sized {
         __device_as_mut['a](&self) [] -> Option<&'a mut T> where [T: DeviceType + 'a] = library::as_mut<T>;
         __device_get_or_insert['a](&self) [T] -> &'a mut T where [T: DeviceType + 'a] = library::get_or_insert<T>;
         __device_get_or_insert_with['a, F: FnOnce() -> T](&self) [F] -> &'a mut T where [T: DeviceType + 'a] = library::get_or_insert_with<T>;
+        __device_insert['a](&self) [T] -> &'a mut T where [T: DeviceType + 'a] = library::insert<T>;
+        __device_take_if[F: FnOnce(&mut T) -> bool](&self) [F] -> Option<T> where [T: DeviceType] = library::take_if<T>;
+        __device_inspect[F: FnOnce(&T)](self) [F] -> Option<T> = library::inspect<T>;
         __device_iter['a](&self) [] -> option::Iter<'a, T> where [T: 'a] = iterator::iterator_iter<(), _>;
         __device_take(&self) [] -> Option<T> where [T: DeviceType] = library::take<T>;
         __device_replace(&self) [T] -> Option<T> where [T: DeviceType] = library::replace_some<T>;
@@ -57,6 +60,24 @@ pub trait NestedOptionMethods<T: DeviceType>: Sized {
 
 impl<T: DeviceType> NestedOptionMethods<T> for Option<Option<T>> {}
 
+pub trait PairOptionMethods<T: DeviceType, U: DeviceType>: Sized {
+    methods! { __device_unzip(self) [] -> (Option<T>, Option<U>) = library::unzip<T, U>; }
+}
+
+impl<T: DeviceType, U: DeviceType> PairOptionMethods<T, U> for Option<(T, U)> {}
+
+pub trait OptionOfResultMethods<T: DeviceType, E: DeviceType>: Sized {
+    methods! { __device_transpose(self) [] -> Result<Option<T>, E> = library::transpose_option<T, E>; }
+}
+
+impl<T: DeviceType, E: DeviceType> OptionOfResultMethods<T, E> for Option<Result<T, E>> {}
+
+pub trait ResultOfOptionMethods<T: DeviceType, E: DeviceType>: Sized {
+    methods! { __device_transpose(self) [] -> Option<Result<T, E>> = library::transpose_result<T, E>; }
+}
+
+impl<T: DeviceType, E: DeviceType> ResultOfOptionMethods<T, E> for Result<Option<T>, E> {}
+
 pub trait ResultMethods<T, E>: Sized {
     methods! {
         __device_is_ok(&self) [] -> bool = library::is_ok<T, E>;
@@ -76,6 +97,10 @@ pub trait ResultMethods<T, E>: Sized {
         __device_err(self) [] -> Option<E> where [E: DeviceType] = library::err<T, E>;
         __device_map[U: DeviceType, F: FnOnce(T) -> U](self) [F] -> Result<U, E> where [E: DeviceType] = library::map_ok<T, E, U>;
         __device_map_err[U: DeviceType, F: FnOnce(E) -> U](self) [F] -> Result<T, U> where [T: DeviceType] = library::map_err<T, E, U>;
+        __device_and[U: DeviceType](self) [Result<U, E>] -> Result<U, E> where [E: DeviceType] = library::and_ok<T, E, U>;
+        __device_or[U: DeviceType](self) [Result<T, U>] -> Result<T, U> where [T: DeviceType] = library::or_err<T, E, U>;
+        __device_as_ref['a](&self) [] -> Result<&'a T, &'a E> where [T: DeviceType + 'a, E: DeviceType + 'a] = library::result_as_ref<T, E>;
+        __device_as_mut['a](&self) [] -> Result<&'a mut T, &'a mut E> where [T: DeviceType + 'a, E: DeviceType + 'a] = library::result_as_mut<T, E>;
     }
 }
 

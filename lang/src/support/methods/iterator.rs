@@ -2,16 +2,17 @@
 
 use std::cmp::Ordering;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile,
-    Product, Rev, Scan, Skip, SkipWhile, StepBy, Sum, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, Map,
+    MapWhile, Product, Rev, Scan, Skip, SkipWhile, StepBy, Sum, Take, TakeWhile, Zip,
 };
 use std::slice::ChunksExact;
 
 use super::methods;
 use crate::DeviceType;
+use crate::library::fallible::Try;
 use crate::library::iterator as library;
 use crate::support::probes::unless;
-use crate::support::{Call, Fill, OwnProduct, OwnSum, Unless, never, one_pass};
+use crate::support::{Call, Fill, OwnProduct, OwnSum, Unless, never, one_pass, retyped};
 
 pub trait IteratorMethods: Iterator + Sized {
     #[allow(unreachable_code)]
@@ -51,20 +52,26 @@ pub trait IteratorMethods: Iterator + Sized {
         __device_flat_map[U: IntoIterator, F: FnMut(Self::Item) -> U](self) [F] -> FlatMap<Self, U, F> = library::iterator_flat_map<Self, _, _>;
         __device_flatten(self) [] -> Flatten<Self> where [Self::Item: IntoIterator] = library::iterator_flatten<Self, _>;
         __device_cycle(self) [] -> Cycle<Self> = library::iterator_cycle<Self, _>;
+        __device_inspect[F: FnMut(&Self::Item)](self) [F] -> Inspect<Self, F> = library::inspect<Self> in retyped;
         __device_by_ref['a](&'a mut self) [] -> &'a mut Self = library::by_ref<Self>;
 
         __device_next(&mut self) [] -> Option<Self::Item> where [Self::Item: DeviceType] = library::next<Self> in one_pass;
         __device_next_back(&mut self) [] -> Option<Self::Item> where [Self: DoubleEndedIterator<Item: DeviceType>] = library::next_back<Self> in one_pass;
         __device_nth(&mut self) [usize] -> Option<Self::Item> where [Self::Item: DeviceType] = library::nth<Self> in one_pass;
+        __device_nth_back(&mut self) [usize] -> Option<Self::Item> where [Self: DoubleEndedIterator<Item: DeviceType>] = library::nth_back<Self> in one_pass;
         __device_rposition[F: FnMut(Self::Item) -> bool](&mut self) [F] -> Option<usize> where [Self: DoubleEndedIterator + ExactSizeIterator] = library::rposition<Self> in one_pass;
         __device_fold[B, F: FnMut(B, Self::Item) -> B](self) [B, F] -> B = library::fold<Self, B>;
         __device_for_each[F: FnMut(Self::Item)](self) [F] -> () = library::for_each<Self>;
+        __device_rfold[B, F: FnMut(B, Self::Item) -> B](self) [B, F] -> B where [Self: DoubleEndedIterator] = library::rfold<Self, B>;
+        __device_try_fold[B, F: FnMut(B, Self::Item) -> R, R: Try<Output = B>](self) [B, F] -> R = library::try_fold<Self, R> in one_pass;
+        __device_try_for_each[F: FnMut(Self::Item) -> R, R: Try<Output = ()>](self) [F] -> R = library::try_for_each<Self, R> in one_pass;
 
         __device_count(self) [] -> usize = library::count<Self>;
         __device_any[F: FnMut(Self::Item) -> bool](self) [F] -> bool = library::any<Self> in one_pass;
         __device_all[F: FnMut(Self::Item) -> bool](self) [F] -> bool = library::all<Self> in one_pass;
         __device_position[F: FnMut(Self::Item) -> bool](self) [F] -> Option<usize> = library::position<Self> in one_pass;
         __device_find[F: FnMut(&Self::Item) -> bool](self) [F] -> Option<Self::Item> where [Self::Item: DeviceType] = library::find<Self> in one_pass;
+        __device_rfind[F: FnMut(&Self::Item) -> bool](self) [F] -> Option<Self::Item> where [Self: DoubleEndedIterator<Item: DeviceType>] = library::rfind<Self> in one_pass;
         __device_reduce[F: FnMut(Self::Item, Self::Item) -> Self::Item](self) [F] -> Option<Self::Item> where [Self::Item: DeviceType] = library::reduce<Self>;
         __device_find_map[B: DeviceType, F: FnMut(Self::Item) -> Option<B>](self) [F] -> Option<B> = library::find_map<Self, B> in one_pass;
         __device_last(self) [] -> Option<Self::Item> where [Self::Item: DeviceType] = library::last<Self>;

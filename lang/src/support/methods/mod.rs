@@ -12,7 +12,8 @@ pub use containers::{
 };
 pub use fallible::{
     BoolMethods as _, BorrowedOptionMethods as _, NestedOptionMethods as _, OptionMethods as _,
-    ResultMethods as _,
+    OptionOfResultMethods as _, PairOptionMethods as _, ResultMethods as _,
+    ResultOfOptionMethods as _,
 };
 pub use iterator::{
     ExactChunksMethods as _, ExactSizeMethods as _, IntoIteratorMethods as _, IteratorMethods as _,
@@ -24,10 +25,11 @@ pub use traits::{
     SliceTryIntoMethods as _, TryFromFunctions as _, TryIntoMethods as _,
 };
 
-pub use super::errors::{Uncallable as _, Unusable as _};
+pub use super::errors::{Uncallable as _, Unconvertible as _, Unusable as _};
 pub use super::links::Companion as _;
 pub use super::probes::{
     Constructing as _, Direct as _, Fallback as _, IndexedThrough as _, IndexedThroughMut as _,
+    Narrowing as _,
 };
 
 /// Each row is a sibling, with its method's signature, and the function that kernels run for it.

@@ -6,7 +6,7 @@ use super::methods;
 use crate::intrinsics;
 use crate::library::numbers::{Half, Integer, Signed, Unsigned};
 use crate::library::transcendental::{self, Transcendental};
-use crate::library::{ascii, float, integer};
+use crate::library::{ascii, float, integer, strict};
 use crate::support::{Call, Fill, Receiver, never};
 
 /// The type of a method's receiver: `T`, unless its row says otherwise after `on`.
@@ -131,6 +131,16 @@ family! {
         __device_overflowing_rem_euclid(T) -> (T, bool) = integer::overflowing_rem_euclid;
         __device_checked_ilog2() -> Option<u32> = integer::checked_ilog2;
         __device_checked_ilog10() -> Option<u32> = integer::checked_ilog10;
+        __device_checked_ilog(T) -> Option<u32> = integer::checked_ilog;
+        __device_strict_add(T) -> T = strict::add;
+        __device_strict_sub(T) -> T = strict::sub;
+        __device_strict_mul(T) -> T = strict::mul;
+        __device_strict_div(T) -> T = strict::div;
+        __device_strict_rem(T) -> T = strict::rem;
+        __device_strict_pow(u32) -> T = strict::pow;
+        __device_strict_shl(u32) -> T = strict::shl;
+        __device_strict_shr(u32) -> T = strict::shr;
+        __device_strict_neg() -> T = strict::neg;
         __device_count_ones() -> u32 = intrinsics::count_ones;
         __device_count_zeros() -> u32 = integer::count_zeros;
         __device_leading_zeros() -> u32 = intrinsics::leading_zeros;
@@ -159,6 +169,7 @@ family! {
     methods {
         __device_abs() -> T = integer::strict_abs;
         __device_wrapping_abs() -> T = intrinsics::abs;
+        __device_strict_abs() -> T = strict::abs;
         __device_saturating_abs() -> T = integer::saturating_abs;
         __device_saturating_neg() -> T = integer::saturating_neg;
         __device_signum() -> T = integer::signum;
@@ -187,6 +198,7 @@ family! {
         __device_carrying_add(T, bool) -> (T, bool) = integer::carrying_add;
         __device_borrowing_sub(T, bool) -> (T, bool) = integer::borrowing_sub;
         __device_carrying_mul(T, T) -> (T, T) = integer::carrying_mul;
+        __device_carrying_mul_add(T, T, T) -> (T, T) = integer::carrying_mul_add;
         __device_div_ceil(T) -> T = integer::div_ceil;
         __device_next_multiple_of(T) -> T = integer::next_multiple_of;
         __device_is_multiple_of(T) -> bool = integer::is_multiple_of;
@@ -200,6 +212,10 @@ family! {
         __device_saturating_add_signed(T::Signed) -> T = integer::saturating_add_signed;
         __device_checked_add_signed(T::Signed) -> Option<T> = integer::checked_add_signed;
         __device_overflowing_add_signed(T::Signed) -> (T, bool) = integer::overflowing_add_signed;
+        __device_saturating_sub_signed(T::Signed) -> T = integer::saturating_sub_signed;
+        __device_checked_sub_signed(T::Signed) -> Option<T> = integer::checked_sub_signed;
+        __device_overflowing_sub_signed(T::Signed) -> (T, bool) = integer::overflowing_sub_signed;
+        __device_checked_signed_diff(T) -> Option<T::Signed> = integer::checked_signed_diff;
     }
     constructors {}
 }
@@ -319,6 +335,11 @@ pub trait AsciiMethods {
         __device_is_ascii_alphabetic(&self) [] -> bool = ascii::is_alphabetic<>;
         __device_is_ascii_alphanumeric(&self) [] -> bool = ascii::is_alphanumeric<>;
         __device_is_ascii_whitespace(&self) [] -> bool = ascii::is_whitespace<>;
+        __device_is_ascii_hexdigit(&self) [] -> bool = ascii::is_hexdigit<>;
+        __device_is_ascii_graphic(&self) [] -> bool = ascii::is_graphic<>;
+        __device_is_ascii_punctuation(&self) [] -> bool = ascii::is_punctuation<>;
+        __device_is_ascii_control(&self) [] -> bool = ascii::is_control<>;
+        __device_eq_ignore_ascii_case(&self) [&u8] -> bool = ascii::eq_ignore_case<>;
         __device_to_ascii_lowercase(&self) [] -> u8 = ascii::to_lowercase<>;
         __device_to_ascii_uppercase(&self) [] -> u8 = ascii::to_uppercase<>;
     }

@@ -9,7 +9,9 @@ use crate::library::numbers::Integer;
 use crate::library::slices::{self, FromSlice};
 use crate::library::{containers, integer, ordering};
 use crate::support::probes::unless;
-use crate::support::{Call, Conversion, Fill, IsCopy, Receiver, Unless, never, operators};
+use crate::support::{
+    Call, Conversion, Fill, IsCopy, Receiver, TryConversion, Unless, never, operators,
+};
 use crate::{DeviceType, intrinsics};
 
 pub trait OrdMethods: Ord + Sized {
@@ -110,11 +112,13 @@ pub trait OwnTryFromFunctions<T>: operators::TryFrom<T> {
 
 impl<T, U: operators::TryFrom<T>> OwnTryFromFunctions<T> for U {}
 
-pub trait TryIntoMethods<T: Integer, U: Integer + TryFrom<T, Error: DeviceType>> {
-    methods! { __device_try_into(&self) [] -> Result<U, U::Error> = integer::try_convert<T, U, U::Error>; }
+pub trait TryIntoMethods<T: Integer, U: TryFrom<T>> {
+    fn __device_try_into(&self) -> Call<TryConversion<T, U>, Result<U, U::Error>> {
+        never()
+    }
 }
 
-impl<T: Integer, U: Integer + TryFrom<T, Error: DeviceType>> TryIntoMethods<T, U> for Receiver<T> {}
+impl<T: Integer, U: TryFrom<T>> TryIntoMethods<T, U> for Receiver<T> {}
 
 pub trait SliceTryIntoMethods<T, A: FromSlice<T>> {
     methods! { __device_try_into(&self) [] -> Result<A, TryFromSliceError> = slices::to_array<T, A>; }
