@@ -102,16 +102,16 @@ library! {
         }
         false
     }
-    pub fn reverse<T: Copy>(slice: &mut [T]) {
+    pub fn reverse<T>(slice: &mut [T]) {
         for index in 0..len(slice) / 2 {
             swap(slice, index, len(slice) - 1 - index);
         }
     }
-    pub fn map_array<T: Copy, U, const N: usize>(array: [T; N], mut map: impl FnMut(T) -> U) -> [U; N] {
-        std::array::from_fn(|index| map(array[index]))
+    pub fn map_array<T, U, const N: usize>(array: [T; N], mut map: impl FnMut(T) -> U) -> [U; N] {
+        std::array::from_fn(|index| map(moved(&array[index])))
     }
-    pub fn swap<T: Copy>(slice: &mut [T], a: usize, b: usize) {
-        (slice[b], slice[a]) = (slice[a], slice[b]);
+    pub fn swap<T>(slice: &mut [T], a: usize, b: usize) {
+        (slice[b], slice[a]) = (moved(&slice[a]), moved(&slice[b]));
     }
     pub fn fill<T: Copy>(slice: &mut [T], value: T) {
         for index in 0..len(slice) {
@@ -155,14 +155,14 @@ library! {
         }
     }
 
-    pub fn rotate_left<T: Copy>(slice: &mut [T], mid: usize) {
+    pub fn rotate_left<T>(slice: &mut [T], mid: usize) {
         assert!(mid <= len(slice), "assertion failed: mid <= self.len()");
         reverse(&mut slice[..mid]);
         reverse(&mut slice[mid..]);
         reverse(slice);
     }
 
-    pub fn rotate_right<T: Copy>(slice: &mut [T], k: usize) {
+    pub fn rotate_right<T>(slice: &mut [T], k: usize) {
         assert!(k <= len(slice), "assertion failed: k <= self.len()");
         rotate_left(slice, len(slice) - k);
     }
@@ -172,16 +172,16 @@ library! {
         (1..len(slice)).all(|at| in_order(&slice[at - 1], &slice[at]))
     }
 
-    pub fn sort<T: Copy + Ord>(slice: &mut [T]) { sort_where(slice, |a, b| a < b) }
-    pub fn sort_by<T: Copy>(slice: &mut [T], mut order: impl FnMut(&T, &T) -> Ordering) { sort_where(slice, |a, b| order(a, b).is_lt()) }
-    pub fn sort_by_key<T: Copy, K: Ord>(slice: &mut [T], mut key: impl FnMut(&T) -> K) { sort_where(slice, |a, b| key(a) < key(b)) }
+    pub fn sort<T: Ord>(slice: &mut [T]) { sort_where(slice, |a, b| a < b) }
+    pub fn sort_by<T>(slice: &mut [T], mut order: impl FnMut(&T, &T) -> Ordering) { sort_where(slice, |a, b| order(a, b).is_lt()) }
+    pub fn sort_by_key<T, K: Ord>(slice: &mut [T], mut key: impl FnMut(&T) -> K) { sort_where(slice, |a, b| key(a) < key(b)) }
 
     /// Sorts by insertion. Once it is unrolled every index is a constant, so a short array stays in
     /// registers.
-    fn sort_where<T: Copy>(slice: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    fn sort_where<T>(slice: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
         for end in 1..len(slice) {
             for at in (0..end).rev() {
-                let (before, item) = (slice[at], slice[at + 1]);
+                let (before, item) = (moved(&slice[at]), moved(&slice[at + 1]));
                 if !is_less(&item, &before) {
                     break;
                 }
@@ -213,6 +213,8 @@ library! {
 }
 
 intrinsics::intrinsics! {
+    /// The value, be it `Copy` or not. No device type has a destructor.
+    pub fn moved[T](value: &T) -> T { kernels_only("swap") }
     /// The same reference twice.
     pub fn alias[T](slice: &mut [T]) -> (&mut [T], &mut [T]) { kernels_only("alias") }
     /// Whether `slice[index]` is in range.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{
-    Builtin, CallOf, Capitalised, CapitalisedCall, CapitalisedValue, ConstantOf, Conversion,
+    Builtin, CallOf, Capitalised, CapitalisedCall, CapitalisedValue, ConstantOf, Conversion, Lent,
     Message, Slot, TryConversion, TypeOf,
 };
 use crate::DeviceType;
@@ -75,6 +75,7 @@ pub trait Unusable<T> {
 
 impl<T> Unusable<T> for Slot<TypeOf<T>> {}
 impl<F, T> Unusable<T> for Slot<ConstantOf<F, T>> {}
+impl<F, T> Unusable<T> for Slot<Lent<F, T>> {}
 impl<F, T> Unusable<T> for Slot<CapitalisedValue<F, T>> {}
 impl<F, T> Unusable<T> for Slot<CallOf<Conversion<F, T>>> {}
 impl<F, T> Unusable<T> for Slot<Message<F, T>> {}

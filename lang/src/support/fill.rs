@@ -38,6 +38,9 @@ pub struct Length<const N: usize>;
 pub struct Flag<const VALUE: bool>;
 /// The value that the closure `F` returns.
 pub struct ConstantOf<F, T>(PhantomData<fn() -> (F, T)>);
+/// The value that the closure `F` lends to a [`Reader`].
+pub struct Lent<F, T>(PhantomData<fn() -> (F, T)>);
+pub type Reader<T> = fn(&T) -> Constant;
 pub struct Builtin<Name, T>(PhantomData<fn() -> (Name, T)>);
 /// A function with the syntax `S`, and the holes that the closure `F` returns. Debug information
 /// describes a closure without its result, and so does not spell out the whole tree of calls.
@@ -74,6 +77,8 @@ fills! {
     [const VALUE: bool] Flag<VALUE> => Hole::Flag(VALUE);
     [F: Fn() -> T + Copy, T: DeviceType] ConstantOf<F, T> =>
         Hole::Constant(T::TY, read::<F, T>), T::TY.features();
+    [F: Fn(Reader<T>) -> Constant + Copy, T: DeviceType] Lent<F, T> =>
+        Hole::Constant(T::TY, || conjure::<F>()(T::__constant)), T::TY.features();
     [Name: Named, T: DeviceType] Builtin<Name, T> => Hole::Builtin(Name::NAME, T::TY), T::TY.features();
     [S: Syntax, F: GivesHoles] Quoted<S, F> => Hole::Function(S::SOURCE, holes::<F>), F::Holes::FEATURES;
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use sarek_ir::quote::{KernelDef, Ty};
+use sarek_ir::quote::{Constant, KernelDef, Ty};
 
 use super::fill::*;
 
@@ -62,6 +62,7 @@ signatures! {
     fn call_alone[F, R](Slot<CallOf<F>>, Call<F, R>) -> (R,);
     fn named[T](Slot<NameOf<T>>, T) -> T;
     fn constant[F: Fn() -> T, T](Slot<ConstantOf<F, T>>, F) -> T;
+    fn lent[F: Fn(Reader<T>) -> Constant, T](Slot<Lent<F, T>>, F) -> (T,);
     fn repeat[T, const N: usize](Slot<Length<N>>, T, [(); N]) -> [T; N];
     fn call[F, R](Slot<CallOf<F>>, Call<F, R>) -> R;
     fn constructed[T](Slot<TypeOf<T>>, T, impl FnOnce(T)) -> T;

@@ -60,6 +60,7 @@ impl Lowerer<'_> {
             ("cmp", [a, b]) => self.ordering(Relation::TotalOrder, a.clone(), b.clone()),
             ("partial_cmp", [a, b]) => self.ordering(Relation::PartialOrder, a.clone(), b.clone()),
             ("from", [value]) => self.standard_from(value.clone(), ty),
+            ("moved", [Val::Ref(place)]) => self.read(place),
             ("cloned", [Val::Ref(place)]) => self.cloned(place),
             ("is_within", [slice, index]) => self.is_within(slice, index).map(Val::Scalar),
             ("as_array", [slice]) => self.as_array(slice, ty),

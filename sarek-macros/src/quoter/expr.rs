@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, Lit, Member, Stmt, UnOp};
+use syn::{Expr, ExprPath, Lit, Member, Stmt, UnOp};
 
 use super::operator::ends_in_literal;
 use super::spans::{Ends, start};
@@ -16,6 +16,12 @@ fn tap(expr: &mut Expr, slot: &syn::Ident, ends: Ends, is_opaque: bool) {
         true => ends.opaque_call("typed_alone", quote!(#slot, #expr)),
         false => ends.call("typed", quote!(#slot, #expr)),
     });
+}
+
+/// Whether `path` is spelled as a constant or a static, and not as a variant or a function.
+fn is_upper_case(path: &ExprPath) -> bool {
+    let name = path.path.segments.last().map(|last| last.ident.to_string());
+    name.is_some_and(|name| !name.contains(char::is_lowercase))
 }
 
 /// Whether `expr` is a number, perhaps negated.
@@ -51,6 +57,7 @@ impl Quoter<'_> {
                         self.out.open("var", span);
                         self.out.atom(variable);
                     }
+                    None if is_upper_case(e) => *expr = Expr::Verbatim(self.lent(e, span)),
                     None => *expr = Expr::Verbatim(self.constant(&*e, span)),
                 }
             }
@@ -190,10 +197,21 @@ impl Quoter<'_> {
 
     /// The same, through the support function `tap`.
     pub(super) fn value_of(&mut self, value: impl ToTokens, span: Span, tap: &str) -> TokenStream {
+        let (slot, ends) = self.open_constant(&value, span);
+        ends.call(tap, quote_spanned!(span=> #slot, || #value))
+    }
+
+    /// The same by reference: a static cannot be moved, and a table may be larger than the stack.
+    fn lent(&mut self, path: &ExprPath, span: Span) -> TokenStream {
+        let (slot, ends) = self.open_constant(path, span);
+        let read = syn::Ident::new("__read", Span::mixed_site());
+        ends.opaque_call("lent", quote_spanned!(span=> #slot, |#read| #read(&#path)))
+    }
+
+    fn open_constant(&mut self, value: impl ToTokens, span: Span) -> (syn::Ident, Ends) {
         self.out.open("const", span);
-        let slot = self.hole(span);
         let last = value.to_token_stream().into_iter().last().map_or(span, |token| token.span());
-        Ends { first: span, last }.call(tap, quote_spanned!(span=> #slot, || #value))
+        (self.hole(span), Ends { first: span, last })
     }
 
     /// Quotes what [`is_number`] and leaves it as it is, for errors about it to be the original's.

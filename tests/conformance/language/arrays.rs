@@ -168,3 +168,27 @@ fn arguments_of_every_shape_arrive() {
         assert_eq!(out.to_vec().unwrap(), expected, "{device}");
     }
 }
+
+#[test]
+fn a_table_may_be_larger_than_the_hosts_stack() {
+    struct Tables;
+
+    impl Tables {
+        const OWN: [u128; 1 << 15] = [3; _];
+    }
+
+    static SHARED: [u128; 1 << 15] = [5; _];
+
+    #[kernel]
+    fn look_up(out: &mut [u64]) {
+        out[global_id()] = (SHARED[global_id()] * Tables::OWN[global_id()]) as u64;
+    }
+
+    let small = std::thread::Builder::new().stack_size(size_of_val(&SHARED) - 4096);
+    let launch = || {
+        let device = Device::cpu().unwrap();
+        let mut out = device.zeros(2).unwrap();
+        look_up::launch(&device, Grid::threads(2), &mut out).and_then(|()| out.to_vec())
+    };
+    assert_eq!(small.spawn(launch).unwrap().join().unwrap().unwrap(), [15; 2]);
+}

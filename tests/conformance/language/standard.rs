@@ -126,3 +126,42 @@ fn its_traits_work_on_a_users_types() {
     }
     agree!(own, &numbers());
 }
+
+#[test]
+fn values_need_not_be_copy_to_be_moved_about_or_in_a_static() {
+    #[derive(PartialEq, Eq, PartialOrd, Ord, DeviceType)]
+    struct Token(u32, [u8; 2]);
+
+    #[derive(DeviceType)]
+    struct Row {
+        weight: u32,
+        tokens: &'static [Token],
+    }
+
+    static ROWS: [Row; 2] = [
+        Row { weight: 3, tokens: &[] },
+        Row { weight: 5, tokens: &[Token(7, *b"ab"), Token(9, *b"cd")] },
+    ];
+
+    const NAME: &[u8; 3] = b"abc";
+
+    #[kernel]
+    fn moves(x: &[u32], out: &mut [[u32; 6]]) {
+        let x = x[global_id()];
+        let name: &[u8] = NAME;
+        let (row, mut sum) = (&ROWS[x as usize % 2], name[x as usize % name.len()] as u32);
+        for Token(value, bytes) in row.tokens {
+            sum += value * row.weight + bytes[x as usize / 2 % 2] as u32;
+        }
+        let mut tokens = [x % 7, 3, x % 5].map(|key| Token(key, [key as u8, x as u8]));
+        tokens.sort();
+        tokens.rotate_left(x as usize % 3);
+        let [mut a, mut b, mut c] = tokens.map(|Token(key, bytes)| key << 8 | bytes[1] as u32);
+        let mut places = [&mut a, &mut b, &mut c];
+        places.sort_by_key(|place| **place % 3);
+        places.swap(0, x as usize % 3);
+        *places[0] += 1;
+        out[global_id()] = [sum, ROWS[1].weight, ROWS.len() as u32, a, b, c];
+    }
+    agree!(moves, &numbers());
+}

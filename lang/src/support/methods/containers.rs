@@ -14,27 +14,27 @@ pub trait SliceMethods<T> {
     methods! {
         __device_len(&self) [] -> usize = intrinsics::len<T>;
         __device_is_empty(&self) [] -> bool = library::is_empty<T>;
-        __device_swap(&self) [usize, usize] -> () where [T: Copy] = library::swap<T>;
+        __device_swap(&self) [usize, usize] -> () = library::swap<T>;
         __device_fill(&self) [T] -> () where [T: Copy] = library::fill<T>;
         __device_fill_with[F: FnMut() -> T](&self) [F] -> () = library::fill_with<T>;
         __device_copy_from_slice(&self) [&[T]] -> () where [T: Copy] = library::copy_from_slice<T>;
-        __device_reverse(&self) [] -> () where [T: Copy] = library::reverse<T>;
+        __device_reverse(&self) [] -> () = library::reverse<T>;
         __device_contains(&self) [&T] -> bool where [T: PartialEq] = library::contains<T>;
         __device_clone_from_slice(&self) [&[T]] -> () where [T: Copy] = library::copy_from_slice<T>;
         __device_copy_within[R: SliceIndex<[T], Output = [T]>](&self) [R, usize] -> () where [T: Copy] = library::copy_within<T, R>;
-        __device_rotate_left(&self) [usize] -> () where [T: Copy] = library::rotate_left<T>;
-        __device_rotate_right(&self) [usize] -> () where [T: Copy] = library::rotate_right<T>;
+        __device_rotate_left(&self) [usize] -> () = library::rotate_left<T>;
+        __device_rotate_right(&self) [usize] -> () = library::rotate_right<T>;
         __device_starts_with(&self) [&[T]] -> bool where [T: PartialEq] = library::starts_with<T>;
         __device_ends_with(&self) [&[T]] -> bool where [T: PartialEq] = library::ends_with<T>;
         __device_is_sorted(&self) [] -> bool where [T: PartialOrd] = library::is_sorted<T>;
         __device_is_sorted_by[F: FnMut(&T, &T) -> bool](&self) [F] -> bool = library::is_sorted_by<T>;
         __device_swap_with_slice(&self) [&mut [T]] -> () = library::swap_with_slice<T>;
-        __device_sort(&self) [] -> () where [T: Copy + Ord] = library::sort<T>;
-        __device_sort_unstable(&self) [] -> () where [T: Copy + Ord] = library::sort<T>;
-        __device_sort_by[F: FnMut(&T, &T) -> Ordering](&self) [F] -> () where [T: Copy] = library::sort_by<T>;
-        __device_sort_unstable_by[F: FnMut(&T, &T) -> Ordering](&self) [F] -> () where [T: Copy] = library::sort_by<T>;
-        __device_sort_by_key[K: Ord, F: FnMut(&T) -> K](&self) [F] -> () where [T: Copy] = library::sort_by_key<T, K>;
-        __device_sort_unstable_by_key[K: Ord, F: FnMut(&T) -> K](&self) [F] -> () where [T: Copy] = library::sort_by_key<T, K>;
+        __device_sort(&self) [] -> () where [T: Ord] = library::sort<T>;
+        __device_sort_unstable(&self) [] -> () where [T: Ord] = library::sort<T>;
+        __device_sort_by[F: FnMut(&T, &T) -> Ordering](&self) [F] -> () = library::sort_by<T>;
+        __device_sort_unstable_by[F: FnMut(&T, &T) -> Ordering](&self) [F] -> () = library::sort_by<T>;
+        __device_sort_by_key[K: Ord, F: FnMut(&T) -> K](&self) [F] -> () = library::sort_by_key<T, K>;
+        __device_sort_unstable_by_key[K: Ord, F: FnMut(&T) -> K](&self) [F] -> () = library::sort_by_key<T, K>;
         __device_binary_search(&self) [&T] -> Result<usize, usize> where [T: Ord] = library::binary_search<T>;
         __device_binary_search_by[F: FnMut(&T) -> Ordering](&self) [F] -> Result<usize, usize> = library::binary_search_by<T>;
         __device_binary_search_by_key[K: Ord, F: FnMut(&T) -> K](&self) [&K, F] -> Result<usize, usize> = library::binary_search_by_key<T, K>;
@@ -81,11 +81,11 @@ impl<S: Sequence<Element = [T; N]> + ?Sized, T, const N: usize> NestedMethods<T,
 {
 }
 
-pub trait ArrayMethods<T: Copy, const N: usize> {
+pub trait ArrayMethods<T, const N: usize> {
     methods! { __device_map[U, F: FnMut(T) -> U](&self) [F] -> [U; N] = library::map_array<T, U, N>; }
 }
 
-impl<T: Copy, const N: usize> ArrayMethods<T, N> for [T; N] {}
+impl<T, const N: usize> ArrayMethods<T, N> for [T; N] {}
 
 /// A slice or an array, behind any number of references.
 pub trait Sequence {
