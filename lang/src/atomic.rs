@@ -218,6 +218,24 @@ impl<T: AtomicValue> Atomic<T> {
         if same_bits(old, current) { Ok(old) } else { Err(old) }
     }
 
+    /// Writes what `update` makes of the value, unless that is `None`. It calls `update` again
+    /// whenever another thread has changed the value in between.
+    ///
+    /// # Errors
+    ///
+    /// The previous value is in `Ok` if a new one was written, and in `Err` if not.
+    #[track_caller]
+    pub fn fetch_update(&self, mut update: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        let mut old = atomic_load(self);
+        while let Some(new) = update(old) {
+            match self.compare_exchange(old, new) {
+                Ok(old) => return Ok(old),
+                Err(seen) => old = seen,
+            }
+        }
+        Err(old)
+    }
+
     /// Adds to the value. Integers wrap.
     #[track_caller]
     pub fn fetch_add(&self, value: T) -> T {

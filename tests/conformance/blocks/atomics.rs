@@ -217,3 +217,20 @@ fn a_lock_in_shared_memory_guards_plain_data() {
         assert_eq!(out.to_vec().unwrap(), [79 * 80 / 2; 160], "{device}");
     }
 }
+
+#[test]
+fn an_update_is_tried_until_it_holds_or_gives_up() {
+    #[kernel]
+    fn claim(limit: u32, next: &[Atomic<u32>], out: &mut [(u32, bool)]) {
+        let outcome = next[0].fetch_update(|old| (old < limit).then_some(old + 3));
+        let (Ok(old) | Err(old)) = outcome;
+        out[global_id()] = (old, outcome.is_ok());
+    }
+    for device in devices() {
+        let (mut next, mut out) = (device.zeros(1).unwrap(), device.zeros(200).unwrap());
+        claim::launch(&device, Grid::threads(200), 450, &mut next, &mut out).unwrap();
+        let mut found = out.to_vec().unwrap();
+        found.sort();
+        assert!(found.into_iter().eq((0..200).map(|n| (3 * n.min(150), n < 150))), "{device}");
+    }
+}

@@ -110,6 +110,11 @@ impl Generator {
                 let option = Ty::Named("Option".into(), vec![chain.item.clone()]);
                 format!("filter_map({})", self.adapter_closure(&[item, option], pure))
             }
+            12 if self.percent(40) => {
+                (chain.exact, chain.calls) = (false, true);
+                let visit = self.adapter_closure(&[item.reference(false), Ty::parse("()")], pure);
+                format!("inspect({visit})")
+            }
             _ => {
                 (chain.item, chain.calls) = (self.any_type(1), true);
                 format!("map({})", self.adapter_closure(&[item, chain.item.clone()], pure))
