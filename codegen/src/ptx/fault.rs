@@ -55,14 +55,25 @@ impl<'a> Emitter<'a> {
         self.faults.push(Stub { mark, site, lane, args, pos });
     }
 
-    /// Gives the fault state and the launch's number.
-    pub fn stop_if_faulted(&mut self) -> (Operand, Operand) {
+    /// Gives the fault state, the last launch that faulted, and this launch's number.
+    fn read_fault_state(&mut self) -> [Operand; 3] {
         let state = self.launch_field(abi::ARG_FAULT_STATE, Type::U64);
         let number = self.launch_field(abi::ARG_LAUNCH_NUMBER, Type::U64);
         let (last, address) = (self.asm.reg(Class::B64), field(state, abi::STATE_LAST_FAULTED));
         put!(self.asm.text, "\tld.volatile.global.u64 ", last, ", ", address, ";\n");
+        [state, last, number]
+    }
+
+    /// Only in a loop that it cannot count does `ptxas` let the warp's other threads run, among
+    /// them one that has a fault to report. So the load is in such a loop, which never repeats.
+    pub fn stop_if_faulted(&mut self) {
+        let again = self.asm.mark();
+        self.asm.place(again);
+        let [_, last, number] = self.read_fault_state();
+        let never =
+            self.asm.compare(CmpOp::Eq, Type::U64, last, Operand::Const(Type::U64, u64::MAX));
+        self.asm.branch_if(never, true, again);
         self.asm.exit_if_faulted(last, number);
-        (state, number)
     }
 
     pub fn report_faults(&mut self) {
@@ -114,8 +125,9 @@ impl<'a> Emitter<'a> {
     /// Ends every thread but the launch's first to fault. Gives its slot and the launch's number.
     fn claim_slot(&mut self) -> (Operand, Operand) {
         // The load comes first so that millions of faulting threads do not queue for the atomic.
-        let (state, number) = self.stop_if_faulted();
+        let [state, seen, number] = self.read_fault_state();
         let asm = &mut self.asm;
+        asm.exit_if_faulted(seen, number);
         let (last, ring) = (asm.reg(Class::B64), asm.reg(Class::B64));
         put!(asm.text, "\tatom.relaxed.gpu.global.max.u64 ", last, ", ");
         put!(asm.text, field(state, abi::STATE_LAST_FAULTED), ", ", number, ";\n");

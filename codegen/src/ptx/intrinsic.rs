@@ -49,10 +49,7 @@ impl Emitter<'_> {
             Intrinsic::FenceBlock => "\tfence.acq_rel.cta;\n",
             Intrinsic::FenceDevice => "\tfence.acq_rel.gpu;\n",
             Intrinsic::Unroll => return,
-            Intrinsic::StopIfFaulted => {
-                self.stop_if_faulted();
-                return;
-            }
+            Intrinsic::StopIfFaulted => return self.stop_if_faulted(),
             _ => unreachable!("the intrinsic has no axis"),
         };
         self.asm.text.push_str(line);

@@ -249,7 +249,10 @@ static __device__ float sk_add(float* to, float x) {
     (
         "sk_stop_if_faulted",
         r#"static __device__ __forceinline__ void sk_stop_if_faulted(u64 faults, u64 number) {
-    if (*(volatile u64*)faults >= number) asm volatile("exit;");
+    // The loop never repeats. It makes the warp turn to threads that have a fault to report.
+    u64 last;
+    do last = *(volatile u64*)faults; while (last == ~0ull);
+    if (last >= number) asm volatile("exit;");
 }"#,
     ),
 ];
