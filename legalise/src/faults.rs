@@ -1,6 +1,10 @@
 //! Turns each way of ending a thread into a `Return` of the entry function.
 //!
 //! A helper that may end its thread gets one more result, which says whether the thread goes on.
+//!
+//! A driver may put off code that only leaves a loop until the thread's neighbours have left too.
+//! In a loop that waits, they never would without the report. So there a thread that has reported
+//! seems to have a way back to the loop's start.
 
 use sarek_ir::ir::{
     BinOp, Exit, Id, Inst, Intrinsic, Module, Op, PortableOp, Region, Site, Type, UnOp, Value,
@@ -29,8 +33,17 @@ pub fn report_and_return(module: &mut Module) {
             _ => {}
         });
         let end = Exit::Return(results.iter().map(|&ty| editor.constant(ty, 0)).collect());
-        Ender { editor, sites: module.sites.items(), may_end: &may_end, end }.region(body);
+        Ender { editor, sites: module.sites.items(), may_end: &may_end, end }.region(body, None);
     }
+}
+
+/// A jump that repeats an iteration, if `inst` is a loop that looks for faults. One with a barrier
+/// needs none, since no thread leaves it alone.
+fn restart_if_waiting(inst: &Inst) -> Option<Exit> {
+    let Op::Loop { label, params, body, .. } = &inst.op else { return None };
+    let polls = body.any(&mut |inst| inst.op == Op::Intrinsic(Intrinsic::StopIfFaulted));
+    (polls && !body.any(&mut Inst::is_barrier))
+        .then(|| Exit::Continue(*label, params.iter().copied().collect()))
 }
 
 struct Ender<'a> {
@@ -43,9 +56,11 @@ struct Ender<'a> {
 }
 
 impl Ender<'_> {
-    fn region(&mut self, region: &mut Region) {
+    /// `again` restarts the loop around `region` in which threads wait.
+    fn region(&mut self, region: &mut Region, again: Option<&Exit>) {
         for mut inst in std::mem::take(&mut region.insts) {
-            inst.op.regions_mut().for_each(|inner| self.region(inner));
+            let own = restart_if_waiting(&inst);
+            inst.op.regions_mut().for_each(|inner| self.region(inner, own.as_ref().or(again)));
             self.editor.pos = inst.pos;
             let (to, mut leave) = (&mut region.insts, Region::only(self.end.clone()));
             let goes_on = match inst.op {
@@ -56,17 +71,18 @@ impl Ender<'_> {
                     }
                     let report = Op::Portable(PortableOp::Report(site), operands);
                     leave.insts.push(self.editor.inst(report, Values::new()));
+                    self.seem_to_stay(&mut leave.insts, again);
                     holds
                 }
                 Op::Intrinsic(Intrinsic::StopIfFaulted) => {
-                    let ask = Op::Portable(PortableOp::Faulted, Values::new());
-                    let faulted = self.editor.emit(to, ask, Type::Bool);
+                    let faulted = self.faulted(to);
                     self.editor.emit(to, Op::Unary(UnOp::Not, faulted), Type::Bool)
                 }
                 Op::Call(callee, _) if self.may_end[callee.index()] => {
                     let goes_on = self.editor.fresh(Type::Bool);
                     inst.results.push(goes_on);
                     to.push(inst);
+                    self.seem_to_stay(&mut leave.insts, again);
                     goes_on
                 }
                 _ => {
@@ -77,6 +93,18 @@ impl Ender<'_> {
             let guard = Op::If(goes_on, Region::yielding().into(), leave.into());
             to.push(self.editor.inst(guard, Values::new()));
         }
+    }
+
+    fn faulted(&mut self, to: &mut Vec<Inst>) -> Value {
+        self.editor.emit(to, Op::Portable(PortableOp::Faulted, Values::new()), Type::Bool)
+    }
+
+    /// Adds a jump that no thread takes once it has reported a fault, or heard of one.
+    fn seem_to_stay(&mut self, to: &mut Vec<Inst>, again: Option<&Exit>) {
+        let Some(again) = again else { return };
+        let (faulted, jump) = (self.faulted(to), Region::only(again.clone()));
+        let guard = Op::If(faulted, Region::yielding().into(), jump.into());
+        to.push(self.editor.inst(guard, Values::new()));
     }
 
     /// The low and the high half of the zero-extended bits of `value` as a `ty`.

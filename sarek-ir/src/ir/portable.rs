@@ -11,7 +11,7 @@ pub enum PortableOp {
     /// of each of the site's values.
     Report(SiteId),
     /// A `bool` that is true only if a thread of the launch has reported a fault, and is then true
-    /// eventually. Threads need not agree on it.
+    /// eventually: at once for that thread, and from then on for any that has seen it true.
     Faulted,
     /// A `u32`: how many bytes before this buffer's first its accesses count from. It is a multiple
     /// of the alignment that the memory had before legalising, and the same throughout a launch.

@@ -150,39 +150,65 @@ fn a_thread_reports_its_fault_without_meeting_its_warp() {
     });
 }
 
-/// Only thread 0 raises `flag`, after a third look at `x`.
-#[kernel]
-fn wait_with_a_late_check(x: &[u32], flag: &[Atomic<u32>]) {
-    for round in 0..usize::MAX {
-        let at = if global_id() == 0 { round } else { 0 };
-        let value = x[at]; // <- late
-        if at == 2 {
-            flag[0].store(value);
-        }
-        if flag[0].load() != 0 {
-            break;
-        }
-    }
-}
-
-#[test]
-fn a_long_wait_ends_though_a_thread_faults_in_the_midst_of_it() {
-    for (device, stream) in streams() {
-        let (grid, mut flag) = (Grid::blocks(1, 64), device.zeros(1).unwrap());
-        let x = device.upload(&[9; 3]).unwrap();
-        wait_with_a_late_check::launch(&stream, grid, &x.view(..2).unwrap(), &mut flag).unwrap();
-        assert_error!(stream.sync(), Fault, marked!("late"), "thread (0, 0, 0)");
-        wait_with_a_late_check::launch(&stream, grid, &x, &mut flag).unwrap();
-        assert_eq!(flag.to_vec().unwrap(), [9], "{device}");
-    }
-}
-
 /// Without `YIELD`, a warp need never turn to those of its threads that have left the loop.
+fn assert_yields(kernel: Kernel) {
+    examine_sass(kernel, 64, |route, sass| assert!(sass.contains("YIELD"), "{route}:\n{sass}"));
+}
+
 #[test]
 fn a_long_wait_lets_a_faulted_thread_of_its_warp_run() {
-    for kernel in [wait_between_checks::kernel(), wait_with_a_late_check::kernel()] {
-        examine_sass(kernel, 64, |route, sass| assert!(sass.contains("YIELD"), "{route}:\n{sass}"));
+    assert_yields(wait_between_checks::kernel());
+}
+
+#[device]
+fn last_of(x: &[u32], count: usize) -> u32 {
+    let mut last = 0;
+    for at in 0..count {
+        last = x[at];
     }
+    last
+}
+
+/// Kernels in which all wait for thread 0, which in each round takes a look at one more of `x`.
+macro_rules! late_checks {
+    ($($test:ident: |$x:ident, $at:ident| $look:block)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn wait($x: &[u32], flag: &[Atomic<u32>]) {
+                for round in 0..usize::MAX {
+                    let $at = if global_id() == 0 { round } else { 0 };
+                    let value = $look;
+                    if $at == 2 {
+                        flag[0].store(value);
+                    }
+                    if flag[0].load() != 0 {
+                        break;
+                    }
+                }
+            }
+            for (device, stream) in streams() {
+                let (grid, mut flag) = (Grid::blocks(1, 64), device.zeros(1).unwrap());
+                let x = device.upload(&[9; 3]).unwrap();
+                wait::launch(&stream, grid, &x.view(..2).unwrap(), &mut flag).unwrap();
+                assert_error!(stream.sync(), Fault, "thread (0, 0, 0)");
+                wait::launch(&stream, grid, &x, &mut flag).unwrap();
+                assert_eq!(flag.to_vec().unwrap(), [9], "{device}");
+            }
+            assert_yields(wait::kernel());
+        }
+    )*};
+}
+
+late_checks! {
+    a_wait_ends_though_an_index_fails_in_its_midst: |x, at| { x[at] }
+    a_wait_ends_though_a_thread_panics_in_its_midst: |x, at| {
+        match x.get(at) {
+            Some(&value) => value,
+            None => panic!("nothing follows {}", x[at / 2]),
+        }
+    }
+    a_wait_ends_though_a_loop_in_its_midst_faults: |x, at| { last_of(x, at + 1) }
 }
 
 #[test]
