@@ -88,8 +88,14 @@ entry_points! {
 }
 
 entry_points! {
+    /// What launches with attributes take, which a driver has since CUDA 11.8.
+    LaunchApi;
+    cuLaunchKernelEx(*const CUlaunchConfig, CUfunction, *mut *mut c_void, *mut *mut c_void);
+}
+
+entry_points! {
     /// Every entry point that we call, and no other.
-    Api with graphs: GraphApi, tensors: TensorApi;
+    Api with graphs: GraphApi, launches: LaunchApi, tensors: TensorApi;
     cuInit(c_uint);
     cuDriverGetVersion(*mut c_int);
     cuGetErrorName(Status, *mut *const c_char);

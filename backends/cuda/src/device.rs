@@ -27,6 +27,9 @@ use crate::tensor_map;
 /// Programming Guide, "Technical Specifications per Compute Capability").
 const LOCAL_MEMORY_PER_THREAD: usize = 512 << 10;
 
+/// The first driver that can capture a launch which starts early in a graph.
+const EARLY_STARTS_SINCE: u32 = 12_030;
+
 /// Each feature, with the compute capability that introduced it.
 const FEATURES: [(Feature, (u32, u32)); 9] = [
     (Feature::Storage8, (1, 0)),
@@ -185,6 +188,7 @@ impl Gpu {
             shared: self.shared,
             cache: options.cache,
             corrects_maps,
+            starts_early: self.route.waits() && self.driver_version >= EARLY_STARTS_SINCE,
         })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use sarek_codegen::ptx::ArgLayout;
+use sarek_codegen::ptx::{ArgLayout, abi};
 use sarek_ir::Feature;
 use sarek_ir::ir::Module;
 use sarek_runtime::backend::{DiskCache, Foreign, Program, Signature, Source};
@@ -20,7 +20,8 @@ use crate::route::Image;
 use crate::sys::{
     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as MAX_DYNAMIC_SHARED,
     CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as MAX_THREADS,
-    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as STATIC_SHARED, CUfunction, CUfunction_attribute,
+    CU_FUNC_ATTRIBUTE_PTX_VERSION as TARGET, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as STATIC_SHARED,
+    CUfunction, CUfunction_attribute,
 };
 use crate::tensor_map::Encoder;
 
@@ -41,6 +42,8 @@ pub(crate) struct CudaProgram {
     /// Whether it could ruin the context by stopping early: with a bulk copy in flight, or while its
     /// cluster uses a block.
     pub must_finish: bool,
+    /// Whether it waits for the stream's previous kernel itself, and so may start while that ends.
+    pub starts_early: bool,
     pub image: Image,
     /// What static shared memory leaves of the device's limits.
     dynamic: SharedLimits,
@@ -56,6 +59,8 @@ pub(crate) struct Loader<'a> {
     pub cache: &'a DiskCache,
     /// Whether tensor maps need a correction after the driver has encoded them.
     pub corrects_maps: bool,
+    /// Whether the route and the driver let kernels [start early](CudaProgram::starts_early).
+    pub starts_early: bool,
 }
 
 impl Loader<'_> {
@@ -66,6 +71,9 @@ impl Loader<'_> {
         program.tensor_maps = Encoder::all(module, self.context, self.corrects_maps)?;
         program.must_finish =
             [Feature::Sm90, Feature::Clusters].iter().any(|&feature| module.hardware.uses(feature));
+        // A bundle's code may be for an older target than the GPU.
+        program.starts_early =
+            self.starts_early && program.attribute(TARGET)? >= abi::WAITS_SINCE_SM as usize;
         Ok(program)
     }
 
@@ -130,6 +138,7 @@ impl Loader<'_> {
             layout,
             tensor_maps: Vec::new(),
             must_finish: false,
+            starts_early: false,
             image,
             dynamic: self.shared,
             opted_in,

@@ -42,6 +42,9 @@ impl Image {
 pub(crate) trait Route: Send + Sync {
     fn dialect(&self, arch: &Arch) -> Option<Dialect>;
 
+    /// Whether its kernels for [`ptx::abi::WAITS_SINCE_SM`] and later wait for their predecessors.
+    fn waits(&self) -> bool;
+
     fn image(&self, module: &Module, arch: &Arch, options: &CompileOptions<'_>) -> Result<Image>;
 
     /// The same from a bundle's code, unless that is for another route or another GPU.
@@ -60,6 +63,10 @@ pub(crate) struct OwnPtx;
 impl Route for OwnPtx {
     fn dialect(&self, arch: &Arch) -> Option<Dialect> {
         Some(arch.ptx.dialect())
+    }
+
+    fn waits(&self) -> bool {
+        true
     }
 
     fn image(&self, module: &Module, arch: &Arch, _: &CompileOptions<'_>) -> Result<Image> {

@@ -11,7 +11,17 @@ use crate::context::Context;
 use crate::event::CudaEvent;
 use crate::parameters;
 use crate::program::CudaProgram;
-use crate::sys::{CU_STREAM_NON_BLOCKING, CUdeviceptr, CUstream};
+use crate::sys::{
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, CU_STREAM_NON_BLOCKING, CUdeviceptr,
+    CUlaunchAttribute, CUlaunchConfig, CUstream,
+};
+
+/// Lets a kernel start once the blocks of the one before it have ended, without waiting for their
+/// writes to arrive.
+static START_EARLY: CUlaunchAttribute = CUlaunchAttribute {
+    id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+    value: [1, 0, 0, 0, 0, 0, 0, 0],
+};
 
 /// A stream that does not wait for other libraries' work on the default stream.
 pub(crate) struct Stream {
@@ -55,26 +65,33 @@ impl Stream {
         launch: &Launch<'_>,
         faults: u64,
     ) -> Result<()> {
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared, .. } = *launch;
-        let (Self { context, handle: Handle(stream) }, Handle(f)) = (self, program.function);
-        program.allow_shared(shared)?;
+        let Launch { grid, block, shared_bytes, .. } = *launch;
+        let (&Self { ref context, handle: Handle(stream) }, Handle(f)) = (self, program.function);
+        program.allow_shared(shared_bytes)?;
+        let ([gx, gy, gz], [bx, by, bz], none) = (grid, block, ptr::null_mut());
+        let (attributes, attribute_count) = (&START_EARLY, 1);
+        let early =
+            CUlaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count };
         parameters::with(program, launch, faults, |params| {
             // SAFETY: there is a value of the right size for each parameter, which the driver
             // copies before it returns. What the kernel then does is the caller's promise.
             let launch = |api: &Api| unsafe {
-                (api.cuLaunchKernel)(
-                    f,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    shared,
-                    *stream,
-                    params,
-                    ptr::null_mut(),
-                )
+                match api.launches.as_ref().filter(|_| program.starts_early) {
+                    Some(launches) => (launches.cuLaunchKernelEx)(&early, f, params, none),
+                    None => (api.cuLaunchKernel)(
+                        f,
+                        gx,
+                        gy,
+                        gz,
+                        bx,
+                        by,
+                        bz,
+                        shared_bytes,
+                        stream,
+                        params,
+                        none,
+                    ),
+                }
             };
             // The context is nearly always current, and a launch that needs it to be and finds it
             // is not fails with no effect (CUDA Programming Guide, "Stream and Event Behavior").

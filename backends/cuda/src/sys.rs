@@ -29,6 +29,23 @@ handles! {
     CUstream to CUstream_st,
 }
 
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub stream: CUstream,
+    pub attributes: *const CUlaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+#[repr(C)]
+pub struct CUlaunchAttribute {
+    pub id: CUlaunchAttributeID,
+    /// A union, whose flags are an `int` at its start.
+    pub value: [u64; 8],
+}
+
 macro_rules! constants {
     ($($ty:ident { $($name:ident = $value:literal,)* })*) => {
         $(
@@ -67,7 +84,11 @@ constants! {
     CUfunction_attribute {
         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
         CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+        CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    }
+    CUlaunchAttributeID {
+        CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     }
     CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,
@@ -96,17 +117,29 @@ constants! {
 
 #[cfg(test)]
 mod tests {
+    use std::mem::offset_of;
     use std::process::Command;
 
     use sarek_abi_tests::clang_path;
     use sarek_test_support::{TempFile, output, tool};
 
+    use super::{CUlaunchAttribute, CUlaunchConfig};
+
     #[test]
-    fn the_constants_are_those_of_cuda_h() {
+    fn the_constants_and_layouts_are_those_of_cuda_h() {
         let beside = tool(&["SAREK_TEST_CUDA_OCCUPANCY_H"], "cuda_occupancy.h");
         let Some((beside, clang)) = beside.zip(clang_path()) else { return };
-        let mut text = format!("#include {:?}\n", beside.with_file_name("cuda.h"));
-        for (name, value) in super::ALL {
+        let mut text =
+            format!("#include <stddef.h>\n#include {:?}\n", beside.with_file_name("cuda.h"));
+        let layouts = [
+            ("sizeof(CUlaunchAttribute)", size_of::<CUlaunchAttribute>()),
+            ("offsetof(CUlaunchAttribute, value)", offset_of!(CUlaunchAttribute, value)),
+            ("sizeof(CUlaunchConfig)", size_of::<CUlaunchConfig>()),
+            ("offsetof(CUlaunchConfig, sharedMemBytes)", offset_of!(CUlaunchConfig, shared_bytes)),
+            ("offsetof(CUlaunchConfig, hStream)", offset_of!(CUlaunchConfig, stream)),
+            ("offsetof(CUlaunchConfig, numAttrs)", offset_of!(CUlaunchConfig, attribute_count)),
+        ];
+        for (name, value) in super::ALL.iter().map(|&(name, n)| (name, n as usize)).chain(layouts) {
             text += &format!("_Static_assert({name} == {value}, \"{name}\");\n");
         }
         output(Command::new(clang).arg("-fsyntax-only").arg(TempFile::new("c", text).path()));

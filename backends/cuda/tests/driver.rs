@@ -13,6 +13,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use harness::{Library, in_child};
+use sarek_codegen::ptx::Options;
 use sarek_cuda::CudaBackend;
 use sarek_ir::Feature;
 use sarek_ir::ir::Module;
@@ -314,23 +315,28 @@ fn a_lost_device_is_an_error_everywhere() {
     });
 }
 
+/// `echo` as PTX for `options`, which claims to be as the other arguments say.
+fn bundled(form: Form, sm: u32, isa: (u32, u32), options: Options) -> Code<'static> {
+    let ptx = sarek_codegen::ptx::emit(&echo(), &options).unwrap();
+    Code {
+        form,
+        sm,
+        facts: Default::default(),
+        block: None,
+        coarsening: None,
+        diverges: false,
+        symbol: ptx.entry,
+        bytes: ptx.text.into_bytes().into(),
+        interface: isa.to_bytes().into(),
+    }
+}
+
 #[test]
 fn bundled_code_is_taken_only_where_it_can_run() {
     with_driver(Library::Complete, "healthy", |_| {
         let driver = CudaBackend.devices().unwrap().remove(0);
-        let ptx = sarek_codegen::ptx::emit(&echo(), &Default::default()).unwrap();
-        let takes = |form, sm, isa: (u32, u32), threads| {
-            let code = Code {
-                form,
-                sm,
-                facts: Default::default(),
-                block: None,
-                coarsening: None,
-                diverges: false,
-                symbol: ptx.entry.clone(),
-                bytes: ptx.text.clone().into_bytes().into(),
-                interface: isa.to_bytes().into(),
-            };
+        let takes = |form, sm, isa, threads| {
+            let code = bundled(form, sm, isa, Options::default());
             let offer = Offer { code: &code, native: None, threads };
             driver.load(&echo(), offer, &CompileOptions::default()).unwrap().is_some()
         };
@@ -340,6 +346,30 @@ fn bundled_code_is_taken_only_where_it_can_run() {
         assert!(!takes(Form::Ptx, 70, (6, 0), Some(513)));
         assert!(!takes(Form::Cubin, 90, (8, 1), None) && !takes(Form::CudaC, 70, (6, 0), None));
     });
+}
+
+#[test]
+fn only_code_that_waits_for_the_previous_kernel_starts_early() {
+    for (library, scenario) in [(Library::Complete, "healthy"), (Library::Graphless, "graphless")] {
+        with_driver(library, scenario, |_| {
+            let gpu = &CudaBackend.devices().unwrap()[0];
+            let (queue, memory) = (gpu.queue().unwrap(), gpu.allocate(256).unwrap());
+            let out = Span { allocation: &*memory, offset: 0 };
+            let args = &[Arg::Value(&[const { MaybeUninit::new(0) }]), Arg::Buffer(Some(out), 11)];
+            let (grid, block, extent) = ([1; 3], [1; 3], [1; 3]);
+            let launch = Launch { number: 1, grid, block, extent, shared_bytes: 0, args };
+            for sm in [80, 90] {
+                let code = bundled(Form::Ptx, sm, (8, 1), Options { sm, isa: (8, 1) });
+                let offer = Offer { code: &code, native: None, threads: None };
+                let program = gpu.load(&echo(), offer, &CompileOptions::default()).unwrap();
+                // SAFETY: the arguments are `echo`'s, and the span has 88 bytes.
+                unsafe { queue.launch(&*program.unwrap(), &launch).unwrap() };
+                queue.sync().unwrap();
+                let is_early = graphs::calls().contains("cuLaunchKernelEx");
+                assert_eq!(is_early, sm == 90 && scenario == "healthy");
+            }
+        });
+    }
 }
 
 const SUM: &str = ".version 8.1 .target sm_80 .address_size 64

@@ -3,11 +3,17 @@
 //! A kernel has one parameter, a byte array aligned to [`ARGS_ALIGN`]: a header (the `ARG_`
 //! constants), then the user's arguments where [`ArgLayout`] puts them.
 //!
+//! From [`WAITS_SINCE_SM`] on, a kernel first waits for the one before it in its stream, so it may be
+//! launched with programmatic stream serialisation.
+//!
 //! Each queue has a *fault state* in device memory (`STATE_`), which points to a ring of *slots* in
 //! mapped host memory (`SLOT_`). The one thread that raises [`STATE_LAST_FAULTED`] to its launch's
 //! number fills slot `number % RING_SLOTS`. The host reads it once the launch has ended.
 
 use sarek_ir::ir::{MAX_FAULT_ARGS, Module, Space};
+
+/// The first target that has `griddepcontrol.wait`.
+pub const WAITS_SINCE_SM: u32 = 90;
 
 /// The alignment of the parameter.
 pub const ARGS_ALIGN: usize = 16;

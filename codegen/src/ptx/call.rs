@@ -23,7 +23,7 @@ fn result_layout(function: &Function) -> (Vec<u32>, u32) {
 }
 
 impl Emitter<'_> {
-    fn is_entry(&self) -> bool {
+    pub fn is_entry(&self) -> bool {
         self.index == self.kernel.module.functions.len()
     }
 

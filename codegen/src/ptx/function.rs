@@ -75,6 +75,9 @@ impl<'a> Emitter<'a> {
             }
         }
         self.locate(lines::first(self.function));
+        if self.is_entry() && self.kernel.sm >= abi::WAITS_SINCE_SM {
+            self.wait_for_previous_kernel();
+        }
         self.receive_arguments();
         self.load_bases();
         let results = self.body();

@@ -1,9 +1,9 @@
 //! Indices, sizes, barriers and fences.
 
-use sarek_ir::ir::{Axis, Inst, Intrinsic, Type};
+use sarek_ir::ir::{Axis, CmpOp, Inst, Intrinsic, Type};
 
 use super::abi;
-use super::asm::{Class, Operand, imm};
+use super::asm::{Class, Operand, imm, put};
 use super::function::Emitter;
 
 impl Emitter<'_> {
@@ -37,6 +37,20 @@ impl Emitter<'_> {
         let thread = self.query(Intrinsic::ThreadIdx(axis), ty);
         let name = if ty == Type::U32 { "mad.lo.u32" } else { "mad.wide.u32" };
         self.asm.calc(Class::of(ty), &[name], &[block, size, thread])
+    }
+
+    /// Waits until the stream's previous kernel has ended and its writes can be seen.
+    ///
+    /// `ptxas` would lift non-coherent loads above a bare wait, but not above a loop whose end it
+    /// cannot foresee. Going round twice does no harm.
+    pub fn wait_for_previous_kernel(&mut self) {
+        let (again, asm) = (self.asm.mark(), &mut self.asm);
+        asm.place(again);
+        asm.text.push_str("\tgriddepcontrol.wait;\n");
+        let clock = asm.named(Type::U32, "%clock");
+        let repeats = asm.compare(CmpOp::Eq, Type::U32, clock, imm(0));
+        asm.guard(repeats, true);
+        put!(asm.text, "\tbra.uni ", again, ";\n");
     }
 
     /// An intrinsic without a result.

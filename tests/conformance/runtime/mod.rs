@@ -9,6 +9,8 @@ mod gate;
 mod graphs;
 mod launches;
 mod memory;
+#[allow(unsafe_code)]
+mod order;
 mod streams;
 mod tuning;
 #[allow(unsafe_code)]

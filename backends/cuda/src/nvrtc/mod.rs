@@ -46,6 +46,11 @@ impl Route for NvrtcBackend {
         Some(cuda::dialect(arch.sm))
     }
 
+    /// In CUDA C, a load through a `const` and `__restrict__` pointer may be lifted above any wait.
+    fn waits(&self) -> bool {
+        false
+    }
+
     fn image(&self, module: &Module, arch: &Arch, options: &CompileOptions<'_>) -> Result<Image> {
         let source =
             cuda::emit(module, arch.sm).map_err(|error| Error::compile(&module.name, error))?;

@@ -8,7 +8,7 @@ use sarek_runtime::backend::Command;
 use super::*;
 
 /// The driver's entry points that were called since the last time, but for those of contexts.
-fn calls() -> String {
+pub fn calls() -> String {
     // SAFETY: the mock is loaded, has this function, and leaks the string.
     let all = unsafe {
         let mock = libloading::Library::new("libcuda.so.1").unwrap();

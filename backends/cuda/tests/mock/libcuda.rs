@@ -30,8 +30,9 @@ static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
 /// The entry points that were called, since a test last asked.
 static CALLS: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 
-/// A module's limit on dynamic shared memory, and its kernel: 1 for `sum`, 2 for a graph's prologue.
-type Function = [u32; 2];
+/// A module's limit on dynamic shared memory; its kernel: 1 for `sum`, 2 for a graph's prologue; its
+/// target; and whether it waits for the previous kernel.
+type Function = [u32; 4];
 
 const CUBIN: &[u8] = b"\x7FELF";
 
@@ -221,7 +222,9 @@ entry_points! {
         // A function is its module.
         let kernel = text.contains(".entry sum") as u32 + 2 * text.contains("sarek_prologue") as u32;
         let status = create(out, size_of::<Function>());
-        *(*out as *mut Function) = [49_152 - 16, kernel];
+        let target = text.split_once(".target sm_").map_or("90", |(_, rest)| rest);
+        let target = target.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
+        *(*out as *mut Function) = [49_152 - 16, kernel, target, text.contains("griddepcontrol.wait") as u32];
         return status
     }
     cuModuleGetFunction(out: *mut usize, module: usize, name: *const c_char) [module] { *out = module }
@@ -230,6 +233,7 @@ entry_points! {
         *out = match attribute {
             0 => 512,
             1 => 16,
+            5 => (*(function as *const Function))[2] as i32,
             _ => return INVALID_VALUE,
         }
     }
@@ -295,6 +299,14 @@ entry_points! {
                     [number, site_and_lane, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8];
             }
         })
+    }
+    #[cfg(not(any(incomplete, graphless)))]
+    cuLaunchKernelEx(config: *const usize, function: usize, params: *const *const u64, extra: usize) [function] {
+        let ([gx, gy, gz, bx, by, bz, shared], words) = (*config.cast::<[u32; 7]>(), *config.cast::<[usize; 7]>());
+        let [id, _, flag] = *(words[5] as *const [u32; 3]);
+        assert_eq!((words[6] as u32, id, flag), (1, 6, 1));
+        assert!((*(function as *const Function))[3] == 1, "it starts early, and does not wait");
+        return cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, words[4], params, extra)
     }
 
     #[cfg(not(graphless))]
