@@ -2,7 +2,8 @@
 """Runs what `scripts/gpu/pack` built, on a machine that has a GPU and no Rust.
 
 A step is NAME[@DEVICE,..][=WORD,..], as `conformance@vulkan,opencl=numbers::`. The words filter a
-suite's tests, or are a program's arguments. The device is `cuda` unless one is named.
+suite's tests, or are a program's arguments. Unless a device is named it is `cuda`, or
+`wgpu` for `conformance-wgpu`.
 """
 
 import argparse
@@ -32,11 +33,14 @@ class Step:
     command: str = ""
     options: str = ""
     variables: dict[str, str] = field(default_factory=dict)
+    # For a step that names none.
+    device: str = "cuda"
 
 
 STEPS = {
     "conformance": Step("conformance"),
     "conformance-bundled": Step("conformance", variables={"SAREK_TEST_BUNDLED": "1"}),
+    "conformance-wgpu": Step("wgpu", device="wgpu"),
     "algorithms": Step("algorithms", options="--include-ignored"),
     "tensors": Step("tensors", options="--include-ignored"),
     "interop": Step("interop"),
@@ -121,7 +125,7 @@ def parse(text: str) -> list[tuple[str, str, list[str]]]:
     if not (ROOT / f".carry/{STEPS[name].part}.tar.xz").exists():
         raise argparse.ArgumentTypeError(f"{name} needs `scripts/gpu/pack {STEPS[name].part}`")
     given = words.split(",") if words else []
-    return [(name, device, given) for device in (devices or "cuda").split(",")]
+    return [(name, device, given) for device in (devices or STEPS[name].device).split(",")]
 
 
 def main() -> int:
