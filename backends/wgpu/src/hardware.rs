@@ -22,6 +22,10 @@ const TIMESTAMPS: Offered =
 const MAX_MEMORY: u64 = 16 << 30;
 /// WGSL promises 8 KiB, and the compilers behind wgpu state no limit.
 const LOCAL_MEMORY_PER_THREAD: usize = 64 << 10;
+/// NVIDIA's Vulkan driver has 4 GiB for all the threads that can run at once, and past that wgpu
+/// loses the device. wgpu does not tell their number, so this is for 160 multiprocessors of 2,048.
+const LOCAL_MEMORY_ON_NVIDIA: usize = 12 << 10;
+const NVIDIA: u32 = 0x10de;
 /// A driver may copy a table that is part of the code for each thread.
 const INLINE_TABLE_BYTES: u32 = 256;
 
@@ -125,7 +129,11 @@ impl Hardware {
         // A larger grid than the device takes is several dispatches.
         has.max_grid_dims = [i32::MAX as usize; 3];
         has.shared_memory_per_block = limits.max_compute_workgroup_storage_size as usize;
-        has.local_memory_per_thread = LOCAL_MEMORY_PER_THREAD;
+        has.local_memory_per_thread = if self.info.vendor == NVIDIA {
+            LOCAL_MEMORY_ON_NVIDIA
+        } else {
+            LOCAL_MEMORY_PER_THREAD
+        };
         // An argument's words are padded, and share the buffer with the launch's own.
         has.max_argument_bytes = self.max_uniform_bytes() / 2;
         has.max_buffers = Some(buffers.saturating_sub(OWN_STORAGE_BINDINGS));
