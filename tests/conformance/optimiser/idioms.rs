@@ -92,18 +92,23 @@ fn a_load_is_from_a_buffer_or_a_local() {
     agree!(either, &sarek_tests::Random(1).values(100));
 }
 
+/// The sizes are an H100's limits through wgpu and through Vulkan.
 #[test]
-fn one_local_array_takes_15_kilobytes() {
+fn one_local_array_takes_12_or_15_kilobytes() {
     #[kernel]
-    fn large(x: &[u32], out: &mut [u32]) {
-        let (x, mut values) = (x[global_id()], [0; 3840]);
+    fn large<const N: usize>(x: &[u32], out: &mut [u32]) {
+        let (x, mut values) = (x[global_id()], [0; N]);
         for step in 0..20 {
-            values[(x * step) as usize % 3840] += step;
+            values[(x * step) as usize % N] += step;
         }
-        out[global_id()] = values[x as usize % 3840] + values[0];
+        out[global_id()] = values[x as usize % N] + values[0];
     }
-    assert_eq!(large::kernel().optimised_ir().unwrap().matches(" local 15360 ").count(), 1);
-    agree!(large, &[1, 3500, 3840, u32::MAX]);
+    let ir = large::kernel::<3840>().optimised_ir().unwrap();
+    assert_eq!(ir.matches(" local 15360 ").count(), 1);
+    agree!(large::<3072>, &[1, 3000, 3072, u32::MAX]);
+    if sarek_tests::devices()[0].capabilities().local_memory_per_thread >= 15 << 10 {
+        agree!(large::<3840>, &[1, 3500, 3840, u32::MAX]);
+    }
 }
 
 #[test]
