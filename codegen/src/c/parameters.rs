@@ -46,13 +46,15 @@ impl Unit<'_> {
         let len = self.symbol_for(id, "len");
         let place = &mut self.places[id];
         place.len = Some((Expr::atom(&len), Type::U64));
+        // NVRTC 13.0 merges the loads of two branches into one. That counts as read-only if either
+        // buffer is restricted and has no store left, and then moves past a store to the other.
+        let updated = &self.survey.updated;
         let is_own = if self.module.memories[id].is_read_only() {
-            // NVRTC 13.0 merges the loads of two branches into one that still counts as read-only,
-            // and which then moves past a store to the other buffer.
-            !self.survey.loads_written
+            updated.is_empty()
         } else {
             // Compilers move a restricted pointer's accesses across barriers and fences.
-            !self.survey.communicates && !self.survey.memories[id].is_atomic
+            let is_shared = self.survey.communicates || self.survey.memories[id].is_atomic;
+            !is_shared && (updated.len() == 1 || !updated.contains(&id))
         };
         let (restrict, element) =
             (if is_own { restrict } else { "" }, self.syntax.name(place.element));

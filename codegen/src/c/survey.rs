@@ -40,8 +40,8 @@ pub(super) struct Survey {
     pub fault_args: usize,
     /// Whether a thread can rightly see what another wrote.
     pub communicates: bool,
-    /// Whether it loads from a buffer that it may write.
-    pub loads_written: bool,
+    /// The writable buffers that it loads from, in order.
+    pub updated: Vec<MemoryId>,
 }
 
 impl Survey {
@@ -54,7 +54,7 @@ impl Survey {
             dynamic_shared: (0..module.memories.len()).map(MemoryId::new).find(is_dynamic),
             fault_args: 0,
             communicates: false,
-            loads_written: false,
+            updated: Vec::new(),
         };
         // Callers come after their callees.
         survey.needs[module.functions.len()].is_reached = true;
@@ -103,8 +103,11 @@ impl Survey {
             }
             accesses.by_helper |= index < module.functions.len();
             accesses.is_atomic |= matches!(inst.op, Op::Atomic(..));
-            self.loads_written |= matches!(inst.op, Op::Load { .. })
-                && matches!(module.memories[id].space, Space::Buffer { writable: true, .. });
+            if let (Op::Load { .. }, Space::Buffer { writable: true, .. }) =
+                (&inst.op, &module.memories[id].space)
+            {
+                sorted::insert(&mut self.updated, id);
+            }
             if let Space::Shared { .. } | Space::Constant { .. } = module.memories[id].space {
                 sorted::insert(&mut self.needs[index].memories, id);
             }

@@ -74,6 +74,17 @@ fn a_read_only_buffer_is_restricted_only_if_no_written_one_is_loaded() {
 }
 
 #[test]
+fn of_several_writable_buffers_only_those_that_are_not_loaded_are_restricted() {
+    let [cuda, opencl, _] = sources(&parse(&format!(
+        r#"{BUFFERS}; memory m2 "z" buffer_mut 4; memory m3 "w" buffer_mut 4
+        entry {{ %a: u32 = load m1[0u32]; %b: u32 = load m2[0u32]
+            store m2[1u32], %a; store m3[0u32], %b }}"#
+    )));
+    assert_holds(&cuda, &[" u32* y", " u32* z", " u32* __restrict__ w"]);
+    assert_holds(&opencl, &["uint* y", "uint* z", "uint* restrict w"]);
+}
+
+#[test]
 fn a_memory_of_several_types_may_alias() {
     let [cuda, opencl, _] = printed("store m1[0u32], 1.0f32; store m1[0u32], 1u16");
     assert_holds(&cuda, &["((sk_any_float*)y)[0]", "__attribute__((may_alias)) sk_any_u16;"]);
