@@ -113,6 +113,13 @@ fn only_the_idioms_that_a_driver_gets_wrong_are_veiled() {
     };
     assert!(is_veiled(&either("m1")) && !is_veiled(&either("m0")));
 
+    let compared =
+        |op| format!("%p: u64 = {op} %a, 3u64; %c: bool = eq %p, %b; %r: u32 = convert %c");
+    assert!(is_veiled(&compared("rem")) && !is_veiled(&compared("div")));
+
+    let shifted = |by| format!("%p: u32 = mul %x, %x; %r: u32 = shr %p, {by}u32");
+    assert!(is_veiled(&shifted(8)) && is_veiled(&shifted(16)) && !is_veiled(&shifted(15)));
+
     let counted = |ty| {
         format!(
             "%n: {ty} = convert %x; %r: u32 = loop 'l (%i: {ty} = 0{ty}, %s: u32 = %x) {{

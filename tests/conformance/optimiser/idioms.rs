@@ -68,6 +68,17 @@ idioms! {
         let later = b & 1 == 0;
         (0..a % 5).fold(a > b, |_, _| later)
     }
+    a_choice_among_remainders_is_compared: |a, b: u64| -> u32 {
+        let chosen = match (b % 3, !a % 3) {
+            (x, 0) | (1, x) | (x @ 2, _) => x,
+            (x, y) => x.wrapping_sub(y),
+        };
+        chosen.checked_neg().map_or(0, |zero| zero as u32 + 77) + (a as u32) * 31
+    }
+    a_product_of_bytes_saturates_beside_a_reciprocal: |a, b: u8| -> (bool, f64) {
+        let product = ((a >> 1) / 3).saturating_mul(b) | 7;
+        (a < product, f64::from(b).recip())
+    }
     a_load_is_from_one_local_array_or_another: |a, b: u32| -> (u32, f64) {
         let words = ([a, b, a ^ b], [a + 1, b + 2, 3, 4]);
         let floats = ([a as f64, -0.0], [b as f64, 1.5, 2.5]);
@@ -90,6 +101,26 @@ fn a_load_is_from_a_buffer_or_a_local() {
         out[i] = [*found, *picked];
     }
     agree!(either, &sarek_tests::Random(1).values(100));
+}
+
+#[test]
+fn a_load_is_from_a_written_buffer_or_one_that_is_only_writable() {
+    #[kernel]
+    fn either(keys: &[u32], kept: &mut [u32], changed: &mut [[u32; 4]], out: &mut [u32]) {
+        let (i, key) = (global_id(), keys[global_id()] as usize);
+        changed[i][key % 4] = 5;
+        out[i] = if key & 4 == 0 { kept[i] } else { changed[i][1] };
+    }
+    let keys: Vec<u32> = (0..64).collect();
+    let want: Vec<_> = keys.iter().map(|key| [1, 1, 1, 1, 2, 5, 2, 2][*key as usize % 8]).collect();
+    for device in sarek_tests::devices() {
+        let (keys, mut out) = (device.upload(&keys).unwrap(), device.zeros(64).unwrap());
+        let mut kept = device.upload(&[1; 64]).unwrap();
+        let mut changed = device.upload(&[[2; 4]; 64]).unwrap();
+        either::launch(&device, Grid::threads(64), &keys, &mut kept, &mut changed, &mut out)
+            .unwrap();
+        assert_eq!(out.to_vec().unwrap(), want, "{device}");
+    }
 }
 
 /// The sizes are an H100's limits through wgpu and through Vulkan.

@@ -10,6 +10,8 @@
 //! | A loop that counts in 8 or 16 bits | The next count |
 //! | A load from one memory or another, by a branch | The first arm's |
 //! | A comparison of two `bool`s as numbers | Both |
+//! | A comparison of a 64-bit remainder | The remainder |
+//! | A product that is tested for overflowing 8 or 16 bits | What the test shifts |
 //! | A 32-bit negation, which may be moved past a shift | The zero that it subtracts from |
 
 mod bytes;
@@ -32,10 +34,19 @@ pub(super) fn hide_idioms(module: &mut Module) {
         matches!(inst.op, Op::Compare(CmpOp::Lt | CmpOp::Le, a, _) if is_wide(function.ty(a)))
     });
     for Function { values, body, names, .. } in module.all_functions_mut() {
-        let (prologue, zeros, origins, sources, wrapped, flags) = Default::default();
+        let (prologue, zeros, origins, sources, wrapped, flags, makers) = Default::default();
         let editor = Editor::new(values);
-        let mut veil =
-            Veil { editor, may_saturate, prologue, zeros, origins, sources, wrapped, flags };
+        let mut veil = Veil {
+            editor,
+            may_saturate,
+            prologue,
+            zeros,
+            origins,
+            sources,
+            wrapped,
+            flags,
+            makers,
+        };
         veil.region(body);
         body.insts.splice(..0, veil.prologue);
         names.extend(veil.zeros.first().map(|&zero| (zero, "hidden_zero".to_owned())));
@@ -61,6 +72,8 @@ struct Veil<'a> {
     wrapped: FxHashSet<Value>,
     /// The integers that were converted from a `bool`.
     flags: FxHashSet<Value>,
+    /// The operation that gave each product and remainder.
+    makers: FxHashMap<Value, BinOp>,
 }
 
 impl Veil<'_> {
@@ -79,6 +92,14 @@ impl Veil<'_> {
                 }
                 Op::Compare(_, a, b) if self.flags.contains(a) && self.flags.contains(b) => {
                     [*a, *b] = [*a, *b].map(|flag| self.veil(flag));
+                }
+                Op::Compare(_, a, b) => [*a, *b] = [*a, *b].map(|x| self.veil_remainder(x)),
+                Op::Binary(BinOp::Shr, a, b)
+                    if self.makers.get(a) == Some(&BinOp::Mul)
+                        && self.editor.values[*a].ty == Type::U32
+                        && matches!(self.editor.values[*b].constant, Some(8 | 16)) =>
+                {
+                    *a = self.veil(*a);
                 }
                 &mut Op::Unary(UnOp::Neg, a)
                     if let ty @ (Type::U32 | Type::I32) = self.editor.values[a].ty =>
@@ -119,6 +140,9 @@ impl Veil<'_> {
                 a
             }
             Op::Binary(op, a, b) => {
+                if let BinOp::Mul | BinOp::Rem = op {
+                    self.makers.insert(result, op);
+                }
                 let Some(bits) = values[b].constant else { return };
                 if let (BinOp::And, Type::U32, 0xff | 0xffff) | (BinOp::Shr, Type::I32, 16 | 24) =
                     (op, values[a].ty, bits)
@@ -158,6 +182,12 @@ impl Veil<'_> {
             Some(u64::MAX) => self.veil(value),
             _ => value,
         }
+    }
+
+    /// Veils `value` if it is a remainder of 64 bits.
+    fn veil_remainder(&mut self, value: Value) -> Value {
+        let is_remainder = self.makers.get(&value) == Some(&BinOp::Rem);
+        if is_remainder && is_wide(self.editor.values[value].ty) { self.veil(value) } else { value }
     }
 
     fn veil(&mut self, value: Value) -> Value {
